@@ -1,0 +1,1 @@
+"""Attackers trained on anonymised speech."""

@@ -1,0 +1,1 @@
+"""Reference systems: an anonymiser, a protection and simple purifiers."""

@@ -1,0 +1,13 @@
+"""Failures that are shown as one sentence, with no traceback."""
+
+
+class VbeError(Exception):
+    """A failure whose message names the cause and the remedy."""
+
+
+class InputError(VbeError):
+    """The user's files or settings cannot be evaluated as they are."""
+
+
+class ModelUnavailable(VbeError):
+    """A model's weights cannot be had. The message says why, and how to supply them."""

@@ -1,0 +1,49 @@
+"""The interface behind which every model sits: speaker features, Whisper and NISQA alike."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from typing import Literal
+
+import numpy as np
+
+Distance = Literal["cosine", "euclidean"]
+
+
+@dataclass(frozen=True)
+class ModelCard:
+    """Everything that decides a model's output. A run records it, and the cache is keyed on it."""
+
+    name: str
+    source: str  # a hub id, a package or a folder's name; never a full path, since runs are shared
+    revision: str  # the weights' hash
+    engine: str
+    precision: str
+    recipe: str  # settings, and a number to raise whenever a change of code changes the output
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(repr(astuple(self)).encode()).hexdigest()[:20]
+
+
+class Extractor(ABC):
+    """Turns waveforms into one array each.
+
+    Making one finds its weights or raises ModelUnavailable. The network itself is loaded on first use, so
+    a run that is wholly cached loads none.
+    """
+
+    card: ModelCard
+
+    @abstractmethod
+    def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """One result a mono 16 kHz wave, the same whatever its neighbours. Called from several threads."""
+
+
+class Feature(Extractor):
+    """An extractor of fixed-length vectors that may tell speakers apart."""
+
+    distance: Distance = "cosine"
+    informed: bool = False  # trained on anonymised speech, which makes its attack semi-informed
+    training_speakers: frozenset[str] = frozenset()  # where known; these must not be evaluated

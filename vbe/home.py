@@ -1,0 +1,13 @@
+"""Where the store, the cache and downloaded models live."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+
+def home() -> Path:
+    """`VBE_HOME`, or the platform's user data folder. Private, since embeddings are biometric templates."""
+    path = Path(os.environ.get("VBE_HOME") or user_data_path("vbe", appauthor=False)).expanduser().absolute()
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return path

@@ -1,0 +1,3 @@
+"""The largest inputs that are accepted."""
+
+MAX_UTTERANCE_SECONDS = 300

@@ -1,0 +1,1 @@
+"""Pure NumPy and SciPy: arrays in, frozen results out."""

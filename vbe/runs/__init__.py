@@ -1,0 +1,1 @@
+"""Saving, jobs, benchmarks and boards, exports and figures."""

@@ -1,0 +1,1 @@
+"""What the speech lost: Whisper transcripts and NISQA scores."""
