@@ -1,3 +1,39 @@
 """The largest inputs that are accepted."""
 
+from dataclasses import dataclass
+
 MAX_UTTERANCE_SECONDS = 300
+MIN_UTTERANCE_SECONDS = 0.25
+
+GIGABYTE = 10**9
+HOUR = 3600
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Bounds on one input: a folder, an archive or a table."""
+
+    upload_bytes: int
+    unpacked_bytes: int
+    files: int
+    seconds: float  # of audio in all
+    table_bytes: int  # of one table, list or set of vectors, once in memory
+    confined: bool  # nothing outside the input may be read, and no message shows where the input lies
+
+
+DESKTOP = Limits(
+    upload_bytes=100 * GIGABYTE,
+    unpacked_bytes=500 * GIGABYTE,
+    files=3_000_000,
+    seconds=5000 * HOUR,
+    table_bytes=16 * GIGABYTE,
+    confined=False,
+)
+PUBLIC = Limits(
+    upload_bytes=2 * GIGABYTE,
+    unpacked_bytes=4 * GIGABYTE,
+    files=20_000,
+    seconds=12 * HOUR,
+    table_bytes=GIGABYTE // 2,
+    confined=True,
+)
