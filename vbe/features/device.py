@@ -1,0 +1,50 @@
+"""What this machine offers: cores, a GPU, and fast bfloat16."""
+
+import ctypes
+import os
+import re
+from functools import cache
+from pathlib import Path
+
+from vbe.errors import InputError
+
+
+def cores() -> int:
+    """`CPU_CORES` where it is set, as on a Space; otherwise what affinity and the container's quota allow."""
+    stated = os.environ.get("CPU_CORES", "")
+    if stated.isdecimal() and int(stated) > 0:
+        return int(stated)
+    from joblib import cpu_count
+
+    return cpu_count()
+
+
+def resolve_device(device: str) -> str:
+    """Turn auto, cpu, cuda or cuda:N into a device that exists here."""
+    if not re.fullmatch(r"auto|cpu|cuda(:[0-9]+)?", device):
+        raise InputError(f"There is no device called {device!r}: use auto, cpu, cuda or cuda:N.")
+    if device == "cpu":
+        return device
+    gpus = _gpu_count()
+    if device == "auto":
+        return "cuda" if gpus else "cpu"
+    if int(device.partition(":")[2] or 0) >= gpus:
+        raise InputError(f"The device {device} cannot be used, as torch finds {gpus} GPUs here: use auto.")
+    return device
+
+
+@cache
+def has_native_bf16() -> bool:
+    """True on x86 Linux with bfloat16 instructions. Everything else, Arm included, computes in float32."""
+    info = Path("/proc/cpuinfo")
+    return info.exists() and "avx512_bf16" in info.read_text().split()
+
+
+def _gpu_count() -> int:
+    try:  # without a driver there is no need to spend seconds importing torch
+        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+    except OSError:
+        return 0
+    import torch
+
+    return torch.cuda.device_count()

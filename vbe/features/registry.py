@@ -1,0 +1,34 @@
+"""From what the user typed to a feature. A feature's module is imported only when it is asked for."""
+
+from pathlib import Path
+from pkgutil import resolve_name
+
+from vbe.errors import InputError
+from vbe.features.base import Feature
+from vbe.features.device import resolve_device
+
+_CLASSES = {
+    "ecapa": "vbe.features.ecapa:Ecapa",
+    "xvector": "vbe.features.xvector:XVector",
+    "dvector": "vbe.features.dvector:DVector",
+    "f0": "vbe.features.f0:F0",
+    "encoder": "vbe.features.encoder:Encoder",
+    "wavlm": "vbe.features.wavlm:WavLM",
+    "phone": "vbe.features.phone:Phone",
+}
+FEATURES = tuple(_CLASSES)
+
+
+def load_feature(spec: str, device: str = "auto") -> Feature:
+    """The feature for a name, `name=SOURCE` (a hub id or a folder), or the path of a saved attacker."""
+    device = resolve_device(device)
+    name, equals, source = spec.partition("=")
+    if name in _CLASSES:
+        if equals and not source:
+            raise InputError(f"{spec} names no source: put a folder or a hub id after the equals sign.")
+        return resolve_name(_CLASSES[name])(source or None, device)
+    if spec and (path := Path(spec).expanduser()).exists():
+        return resolve_name("vbe.features.trained:load_attacker")(path, device)
+    raise InputError(
+        f"There is no feature called {spec!r}: use {', '.join(FEATURES)} or the path of a saved attacker."
+    )

@@ -1,0 +1,155 @@
+"""Model files: from a folder the user names, from the hub's local cache, or downloaded once."""
+
+import hashlib
+import re
+import threading
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+
+import numpy as np
+
+from vbe.cache import Cache
+from vbe.errors import ModelUnavailable
+
+HUB_PATIENCE_SECONDS = 5
+_ALWAYS_HASHED_BYTES = 4_000_000
+_REPO_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Where a model's default weights come from. Each extractor class holds one as `weights`."""
+
+    source: str  # a hub id, or a description when there are no files to download
+    licence: str
+    files: tuple[str, ...] = ()  # as for hub_folder; empty when the installation holds all that is needed
+
+    def present(self) -> bool:
+        """Whether the model can run with no download. Never uses the network."""
+        return not self.files or _cached(self.source, self.files) is not None
+
+    @property
+    def how_to_get(self) -> str:
+        if not self.files:
+            return "nothing to download"
+        return f"downloaded on first use from https://huggingface.co/{self.source}"
+
+
+def hub_folder(repo_id_or_local_folder: str, files: Sequence[str]) -> Path:
+    """The folder that holds a model's files. A plain name must be there; a pattern may match nothing."""
+    source = repo_id_or_local_folder
+    folder = Path(source).expanduser().absolute()
+    if not folder.is_dir():
+        if not _REPO_ID.fullmatch(source):
+            raise ModelUnavailable(f"{source} is neither a folder nor a hub id such as owner/model.")
+        cached = _cached(source, files)
+        folder = cached if cached and not _damaged(cached, files) else _download(source, files)
+    if missing := _missing(folder, files):
+        raise ModelUnavailable(f"{source} has no {', '.join(missing)}: name a model or a folder that has.")
+    return folder
+
+
+def file_hash(path: Path) -> str:
+    """A file's SHA-256. A big file is read again only when it has changed."""
+    status = path.stat()
+    if status.st_size <= _ALWAYS_HASHED_BYTES:
+        return _sha256(path)
+    state = (str(path.resolve()), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    key = hashlib.sha256(repr(state).encode()).hexdigest()
+    known = Cache("file-hashes")
+    if (digest := known.get(key)) is None:
+        known.put(key, digest := np.array(_sha256(path)))
+    return str(digest)
+
+
+def source_name(source: str) -> str:
+    """A source as a ModelCard names it: a hub id in full, a folder without the path to it."""
+    folder = Path(source).expanduser()
+    return folder.resolve().name if folder.exists() else source
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _missing(folder: Path, files: Sequence[str]) -> list[str]:
+    return [name for name in files if not set(name) & set("*?[") and not (folder / name).is_file()]
+
+
+def _cached(repo_id: str, files: Sequence[str]) -> Path | None:
+    from huggingface_hub import snapshot_download
+
+    try:
+        folder = Path(snapshot_download(repo_id, allow_patterns=list(files), local_files_only=True))
+    except (OSError, ValueError):
+        return None
+    return None if _missing(folder, files) else folder
+
+
+def _damaged(snapshot: Path, files: Sequence[str]) -> list[Path]:
+    """The hub's cache links each file to a blob named by its hash: SHA-256 if large, else git's SHA-1."""
+
+    def sound(link: Path) -> bool:
+        expected = link.readlink().name
+        if len(expected) == 64:
+            return file_hash(link) == expected
+        content = link.read_bytes()
+        return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest() == expected
+
+    links = [path for path in snapshot.rglob("*") if path.is_symlink() and path.exists()]
+    wanted = [link for link in links if any(fnmatch(str(link.relative_to(snapshot)), p) for p in files)]
+    return [link for link in wanted if not sound(link)]
+
+
+def _download(repo_id: str, files: Sequence[str]) -> Path:
+    from huggingface_hub import snapshot_download, utils
+
+    utils.disable_progress_bars()
+    utils.logging.set_verbosity_error()
+    try:
+        _ask_hub(repo_id)
+        for _ in range(2):  # the first pass may find a damaged file in the cache and fetch nothing
+            folder = Path(snapshot_download(repo_id, allow_patterns=list(files)))
+            if not (damaged := _damaged(folder, files)):
+                return folder
+            for link in damaged:
+                link.resolve().unlink(missing_ok=True)
+                link.unlink(missing_ok=True)
+        reason = "the files arrive damaged"
+    except Exception as error:  # the hub client's errors, and its HTTP library's, share no base class
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        reason = f"the hub answered {status}" if status else _why(error)
+    raise ModelUnavailable(
+        f"{repo_id} could not be downloaded ({reason}): copy {', '.join(files)} from "
+        f"https://huggingface.co/{repo_id} into a folder, and name that folder as the model's source."
+    )
+
+
+def _why(error: Exception) -> str:
+    from huggingface_hub.errors import OfflineModeIsEnabled
+
+    if isinstance(error, OfflineModeIsEnabled):
+        return "HF_HUB_OFFLINE is set"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    return "the hub cannot be reached"
+
+
+def _ask_hub(repo_id: str) -> None:
+    """Fail soon if the hub will not serve the model. The client's own timeout does not cover name lookup."""
+    from huggingface_hub import model_info
+
+    answer: Future[object] = Future()
+
+    def ask() -> None:
+        try:
+            answer.set_result(model_info(repo_id, timeout=HUB_PATIENCE_SECONDS))
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=ask, daemon=True).start()
+    answer.result(HUB_PATIENCE_SECONDS)
