@@ -1,0 +1,34 @@
+"""Reading torch checkpoints as tensors only, so that no code in them can run."""
+
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+
+import torch
+
+from vbe.errors import ModelUnavailable
+
+
+def read_checkpoint(path: Path, inside: str | None = None) -> dict[str, torch.Tensor]:
+    """The named tensors in a checkpoint, or in its entry `inside`."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            content = torch.load(path, map_location="cpu", weights_only=True)
+        tensors = content[inside] if inside else content
+        return {name: value.detach() for name, value in tensors.items()}
+    except Exception as error:  # a damaged file fails in many ways
+        raise ModelUnavailable(
+            f"{path} is damaged or holds more than tensors: replace it with a sound checkpoint."
+        ) from error
+
+
+def fill(network: torch.nn.Module, tensors: Mapping[str, torch.Tensor], path: Path) -> None:
+    """Give a network all of its weights, from the checkpoint that was read at `path`."""
+    try:
+        network.load_state_dict(tensors)
+    except RuntimeError as error:
+        raise wrong_model(path) from error
+
+
+def wrong_model(path: Path) -> ModelUnavailable:
+    return ModelUnavailable(f"{path} holds another kind of network: name this feature's own checkpoint.")
