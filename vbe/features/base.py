@@ -40,6 +40,10 @@ class Extractor(ABC):
     def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
         """One result a mono 16 kHz wave, the same whatever its neighbours. Called from several threads."""
 
+    def working_megabytes(self, seconds: float) -> float:
+        """About the memory that one call of `extract` needs when its longest wave lasts this long."""
+        return 150 + 2 * seconds
+
 
 class Feature(Extractor):
     """An extractor of fixed-length vectors that may tell speakers apart."""

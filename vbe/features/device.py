@@ -40,6 +40,23 @@ def has_native_bf16() -> bool:
     return info.exists() and "avx512_bf16" in info.read_text().split()
 
 
+def fastest_precision(device: str) -> str:
+    """The torch dtype for the layers of a network that tolerate bfloat16."""
+    return "bfloat16" if device == "cpu" and has_native_bf16() else "float32"
+
+
+def torch_engine(device: str) -> str:
+    return f"torch-{device.partition(':')[0]}"
+
+
+def prepare_torch() -> None:
+    """Make torch compute on the calling thread alone, and make float32 on a GPU mean float32."""
+    import torch
+
+    torch.set_num_threads(1)
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
+
+
 def _gpu_count() -> int:
     try:  # without a driver there is no need to spend seconds importing torch
         ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")

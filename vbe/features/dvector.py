@@ -16,6 +16,7 @@ import numpy as np
 
 from vbe.corpus.audio import SAMPLE_RATE
 from vbe.features.base import Feature, ModelCard
+from vbe.features.device import fastest_precision, torch_engine
 from vbe.features.lazy import loaded_once
 from vbe.features.weights import Weights, file_hash, hub_folder, source_name
 
@@ -42,21 +43,31 @@ class DVector(Feature):
             name="dvector",
             source=source_name(source) if source else "resemblyzer",
             revision=file_hash(self._checkpoint()),
-            engine=f"torch-{device.partition(':')[0]}",
-            precision="float32",
+            engine=torch_engine(device),
+            precision=fastest_precision(device),
             recipe="1",
         )
 
     @loaded_once
     def network(self) -> DVectorNetwork:
-        """Frozen, but gradients flow through it to the wave."""
-        from vbe.features.dvector_network import load_network
+        """In float32 and frozen, but gradients flow through it to the wave."""
+        return self._load("float32")
 
-        return load_network(self._checkpoint()).to(self._device)
+    @loaded_once
+    def _fast_network(self) -> DVectorNetwork:
+        return self._load(self.card.precision)
 
     def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
         speech = [(wave * volume_gain(wave))[speech_mask(wave)] for wave in waves]
-        return self.network.embed_arrays(speech)
+        return self._fast_network.embed_arrays(speech)
+
+    def working_megabytes(self, seconds: float) -> float:
+        return 80 + seconds
+
+    def _load(self, precision: str) -> DVectorNetwork:
+        from vbe.features.dvector_network import load_network
+
+        return load_network(self._checkpoint(), precision).to(self._device)
 
     def _checkpoint(self) -> Path:
         packaged = distribution("resemblyzer").locate_file(f"resemblyzer/{_CHECKPOINT}")

@@ -9,6 +9,7 @@ from torch import nn
 
 from vbe.corpus.audio import SAMPLE_RATE
 from vbe.features.checkpoint import fill, read_checkpoint
+from vbe.features.device import prepare_torch
 from vbe.features.dvector import HOP, WINDOW_FRAMES, window_starts
 
 N_FFT = 400
@@ -23,7 +24,9 @@ class DVectorNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.lstm = nn.LSTM(N_MELS, SIZE, num_layers=3, batch_first=True)
+        # One three-layer LSTM, in two parts because only the lower two layers tolerate bfloat16.
+        self.lower = nn.LSTM(N_MELS, SIZE, num_layers=2)
+        self.upper = nn.LSTM(SIZE, SIZE)
         self.linear = nn.Linear(SIZE, SIZE)
         self.register_buffer("hann", torch.hann_window(N_FFT), persistent=False)
         self.register_buffer("mel_filters", _slaney_filters(), persistent=False)
@@ -39,11 +42,12 @@ class DVectorNetwork(nn.Module):
 
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
         """One unit vector a window."""
-        _, (hidden, _) = self.lstm(windows)
-        return nn.functional.normalize(self.linear(hidden[-1]).relu(), dim=1)
+        frames, _ = self.lower(windows.transpose(0, 1).to(next(self.lower.parameters()).dtype))
+        frames, _ = self.upper(frames.float())
+        return nn.functional.normalize(self.linear(frames[-1]).relu(), dim=1)
 
     def embed(self, speech: Sequence[torch.Tensor]) -> torch.Tensor:
-        """One unit vector a wave. Windows are all of one length, so they batch across waves with no padding."""
+        """One unit vector a wave. Windows are all of one length, so they batch across waves."""
         windows = [self.windows(wave) for wave in speech]
         vectors = torch.cat([self(batch) for batch in torch.cat(windows).split(_WINDOWS_AT_ONCE)])
         means = [own.mean(dim=0) for own in vectors.split([len(own) for own in windows])]
@@ -51,20 +55,27 @@ class DVectorNetwork(nn.Module):
 
     @torch.inference_mode()
     def embed_arrays(self, speech: Sequence[np.ndarray]) -> list[np.ndarray]:
-        torch.set_num_threads(1)
+        prepare_torch()
         waves = [torch.as_tensor(wave, dtype=torch.float32, device=self.hann.device) for wave in speech]
         return list(self.embed(waves).cpu().numpy())
 
 
-def load_network(path: Path) -> DVectorNetwork:
-    state = read_checkpoint(path, inside="model_state")
+def load_network(path: Path, precision: str = "float32") -> DVectorNetwork:
+    tensors = read_checkpoint(path, inside="model_state")
     network = DVectorNetwork()
-    fill(network, {name: value for name, value in state.items() if "similarity" not in name}, path)
+    fill(network, {_our_name(name): tensors[name] for name in tensors if "similarity" not in name}, path)
+    network.lower.to(getattr(torch, precision))
     return network.requires_grad_(False)
 
 
+def _our_name(name: str) -> str:
+    if name.endswith("_l2"):
+        return name.replace("lstm", "upper").replace("_l2", "_l0")
+    return name.replace("lstm", "lower")
+
+
 def _slaney_filters() -> torch.Tensor:
-    """librosa's default mel filters, as (frequencies, bands). Importing librosa for them would cost seconds."""
+    """librosa's default mel filters, as (frequencies, bands). Importing librosa would slow the start."""
     step = np.log(6.4) / 27  # the scale is linear up to 1 kHz, which is 15 mels, and logarithmic above
     mels = np.linspace(0, 15 + np.log(SAMPLE_RATE / 2 / 1000) / step, N_MELS + 2)
     edges = np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp((mels - 15) * step))

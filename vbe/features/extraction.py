@@ -1,16 +1,22 @@
-"""Runs a model over a corpus: from the cache where it can, on every core where it cannot."""
+"""Runs a model over a corpus: from the cache where it can, on every core or a cluster where it cannot."""
 
-import os
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+import math
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 import numpy as np
 
 from vbe.cache import Cache
-from vbe.corpus.audio import load_audio
 from vbe.corpus.speech import Utterance
+from vbe.errors import InputError
 from vbe.features.base import Extractor
+from vbe.features.device import cores
+from vbe.features.workers import Batch, Workers, cluster_workers, local_workers
 from vbe.progress import SILENT, Progress
+
+BATCH_UTTERANCES = 16
+BATCH_SECONDS = 160
+_HEARTBEAT_SECONDS = 0.5
 
 
 def extract(
@@ -21,22 +27,63 @@ def extract(
     stage: str = "",
     cluster: str | None = None,
 ) -> list[np.ndarray]:
-    """One result for each checked utterance, in order."""
+    """One result for each checked utterance, in order.
+
+    Results are cached as they arrive, so work that is interrupted resumes where it stopped. An exception from
+    `progress.advance`, which is called at least twice a second, cancels the work.
+    """
+    by_digest = {utterance.digest: utterance for utterance in utterances}
+    if "" in by_digest:
+        raise ValueError(f"{by_digest[''].id} has not been through the audio check")
     cache = Cache(extractor.card.key)
-    results = {u.digest: found for u in utterances if (found := cache.get(u.digest)) is not None}
-    missing = list({u.digest: u for u in utterances if u.digest not in results}.values())
-    if missing:
-        progress.start(stage or extractor.card.name, sum(u.seconds for u in missing))
-        batches = [missing[i : i + 16] for i in range(0, len(missing), 16)]
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            tasks = {pool.submit(_run, extractor, batch): batch for batch in batches}
-            for task in as_completed(tasks):
-                for utterance, result in zip(tasks[task], task.result(), strict=True):
-                    cache.put(utterance.digest, result)
-                    results[utterance.digest] = result
-                    progress.advance(utterance.seconds)
-    return [results[u.digest] for u in utterances]
+    results = {digest: found for digest in by_digest if (found := cache.get(digest)) is not None}
+    if missing := [utterance for digest, utterance in by_digest.items() if digest not in results]:
+        progress.start(stage or extractor.card.name, sum(utterance.seconds for utterance in missing))
+        with (
+            cluster_workers(extractor, cluster, progress) if cluster else local_workers(extractor) as workers
+        ):
+            for utterance, result in _results(workers, _batches(missing), lambda: progress.advance(0)):
+                _require_finite(result, utterance, extractor)
+                cache.put(utterance.digest, result)
+                results[utterance.digest] = result
+                progress.advance(utterance.seconds)
+    return [results[utterance.digest] for utterance in utterances]
 
 
-def _run(extractor: Extractor, batch: Sequence[Utterance]) -> list[np.ndarray]:
-    return extractor.extract([load_audio(utterance) for utterance in batch])
+def _batches(utterances: Sequence[Utterance]) -> Iterator[Batch]:
+    """Longest first, so that neighbours are of like length and no core is left a long batch at the end."""
+    size = min(BATCH_UTTERANCES, math.ceil(len(utterances) / cores()))
+    seconds = min(BATCH_SECONDS, sum(utterance.seconds for utterance in utterances) / cores())
+    batch: list[Utterance] = []
+    for utterance in sorted(utterances, key=lambda u: (-u.seconds, u.digest)):
+        batch.append(utterance)
+        if len(batch) == size or sum(u.seconds for u in batch) >= seconds:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
+def _results(
+    workers: Workers, batches: Iterator[Batch], heartbeat: Callable[[], None]
+) -> Iterator[tuple[Utterance, np.ndarray]]:
+    """Keep the workers as busy as their room allows, and yield results as they come."""
+    running: dict[Future[list[np.ndarray]], Batch] = {}
+    batch = next(batches, None)
+    while batch or running:
+        while batch and (not running or workers.have_room([*running.values(), batch])):
+            running[workers.submit(batch)] = batch
+            batch = next(batches, None)
+        done, _ = wait(running, _HEARTBEAT_SECONDS, FIRST_COMPLETED)
+        if not done:
+            heartbeat()
+        for task in done:
+            yield from zip(running.pop(task), task.result(), strict=True)
+
+
+def _require_finite(result: np.ndarray, utterance: Utterance, extractor: Extractor) -> None:
+    if result.dtype.kind == "f" and not np.isfinite(result).all():
+        raise InputError(
+            f"{extractor.card.name} gave values that are not finite for {utterance.id} ({utterance.path}): "
+            "check that file and the model's weights."
+        )

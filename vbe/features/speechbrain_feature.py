@@ -1,0 +1,64 @@
+"""What ECAPA and the x-vector share: one SpeechBrain checkpoint, found on the hub or in a folder."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from vbe.errors import InputError
+from vbe.features.base import Feature, ModelCard
+from vbe.features.device import fastest_precision, torch_engine
+from vbe.features.lazy import loaded_once
+from vbe.features.weights import Weights, file_hash, hub_folder, source_name
+
+if TYPE_CHECKING:
+    from vbe.features.speechbrain_networks import SpeakerNetwork
+
+CHECKPOINT = "embedding_model.ckpt"
+
+
+class SpeechBrainFeature(Feature):
+    """Gives what SpeechBrain's `encode_batch` gives for each wave alone."""
+
+    name: ClassVar[str]
+    weights: ClassVar[Weights]
+
+    def __init__(self, source: str | None = None, device: str = "cpu") -> None:
+        source = source or self.weights.source
+        self.checkpoint = find_checkpoint(source)
+        self._device = device
+        self.card = ModelCard(
+            name=self.name,
+            source=source_name(source),
+            revision=file_hash(self.checkpoint),
+            engine=torch_engine(device),
+            precision=fastest_precision(device),
+            recipe="1",
+        )
+
+    @abstractmethod
+    def load_network(self) -> SpeakerNetwork:
+        """The checkpoint in SpeechBrain's own modules, in float32."""
+
+    def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
+        # One at a time, since padding changes an embedding even when SpeechBrain is told the lengths.
+        return [self._fast_network.embed_array(wave) for wave in waves]
+
+    @loaded_once
+    def _fast_network(self) -> SpeakerNetwork:
+        from vbe.features.speechbrain_speedups import speed_up
+
+        return speed_up(self.load_network(), self.card.precision).to(self._device)
+
+
+def find_checkpoint(source: str) -> Path:
+    """In a hub model, in a folder, or in the one `CKPT+*` subfolder that a training run leaves."""
+    folder = Path(source).expanduser().absolute()
+    saved = [] if (folder / CHECKPOINT).exists() else sorted(folder.glob(f"CKPT+*/{CHECKPOINT}"))
+    if len(saved) > 1:
+        raise InputError(f"{source} holds {len(saved)} checkpoints: name one, such as {saved[-1].parent}.")
+    return saved[0] if saved else hub_folder(source, [CHECKPOINT]) / CHECKPOINT

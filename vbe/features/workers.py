@@ -1,0 +1,89 @@
+"""Where batches are decoded and extracted: on this machine's threads, or on a Dask cluster."""
+
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from vbe.corpus.audio import load_audio
+from vbe.corpus.speech import Utterance
+from vbe.errors import InputError, VbeError
+from vbe.features.base import Extractor
+from vbe.features.device import cores
+from vbe.progress import Progress
+
+Batch = Sequence[Utterance]
+
+WORKING_MEGABYTES = 2200  # for all batches under way; the rest of 4 GB is for libraries and weights
+CLUSTER_BATCHES = 2000
+CLUSTER_PATIENCE_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Workers:
+    submit: Callable[[Batch], Future[list[np.ndarray]]]
+    have_room: Callable[[Sequence[Batch]], bool]  # whether all of these may be under way at once
+
+
+@contextmanager
+def local_workers(extractor: Extractor) -> Iterator[Workers]:
+    """One thread a core, each computing alone. That beats sharing out every small matrix product."""
+
+    def have_room(batches: Sequence[Batch]) -> bool:
+        longest = (max(utterance.seconds for utterance in batch) for batch in batches)
+        return sum(map(extractor.working_megabytes, longest)) <= WORKING_MEGABYTES
+
+    pool = ThreadPoolExecutor(cores(), thread_name_prefix="extraction")
+    try:
+        with threadpool_limits(1, user_api="blas"):
+            yield Workers(lambda batch: pool.submit(_run, extractor, batch), have_room)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+@contextmanager
+def cluster_workers(extractor: Extractor, address: str, progress: Progress) -> Iterator[Workers]:
+    """Workers read the audio and weights at this machine's paths. They use neither the store nor the cache."""
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError as error:
+        raise InputError("A cluster needs Dask: install it with pip install 'vbe[cluster]'.") from error
+    try:
+        client = Client(address, timeout=CLUSTER_PATIENCE_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address}: check that address.") from error
+    if not client.nthreads():
+        progress.note(f"The scheduler at {address} has no workers yet; waiting for one.")
+    executor, packed = client.get_executor(pure=False), pickle.dumps(extractor)
+
+    def submit(batch: Batch) -> Future[list[np.ndarray]]:
+        if client.status != "running":
+            raise ConnectionError
+        return executor.submit(_run_packed, packed, [replace(u, path=u.path.absolute()) for u in batch])
+
+    try:
+        yield Workers(submit, lambda batches: len(batches) <= CLUSTER_BATCHES)
+    except KilledWorker as error:
+        raise VbeError(f"Workers at {address} keep dying on one batch: give them more memory.") from error
+    finally:
+        client.close()
+
+
+def _run(extractor: Extractor, batch: Batch) -> list[np.ndarray]:
+    return extractor.extract([load_audio(utterance) for utterance in batch])
+
+
+def _run_packed(extractor: bytes, batch: Batch) -> list[np.ndarray]:
+    for utterance in batch:
+        if not utterance.path.exists():
+            raise InputError(f"A worker cannot see {utterance.path}: put the audio on a disk that all share.")
+    return _run(_unpack(extractor), batch)
+
+
+# A worker keeps its extractor between tasks, and so loads the network once.
+_unpack = lru_cache(maxsize=1)(pickle.loads)
