@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pytest
@@ -41,3 +42,11 @@ def home(cold_home, shared_home):
         (shared_home / name).mkdir(exist_ok=True)
         (cold_home / name).symlink_to(shared_home / name)
     return cold_home
+
+
+@pytest.fixture(autouse=True)
+def _hide_lazy_modules():
+    """Hypothesis reads every loaded module, which makes SpeechBrain's lazy ones import missing extras."""
+    for name, module in list(sys.modules.items()):
+        if type(module).__module__.startswith("speechbrain"):
+            del sys.modules[name]

@@ -1,15 +1,6 @@
 """The one row shape that every figure takes, in SQL, JSON and CSV."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
-
-
-class Estimate(NamedTuple):
-    """A value with its 95% interval. None where undefined."""
-
-    value: float | None
-    low: float | None = None
-    high: float | None = None
 
 
 @dataclass(frozen=True)
@@ -18,6 +9,6 @@ class Metric:
     scenario: str
     subset: str
     metric: str
-    value: float | None  # bits for disclosure, a fraction for rates
-    low: float | None = None
+    value: float | None  # bits for disclosure, a fraction for rates; None when undefined
+    low: float | None = None  # the 95% interval, where the figure has one
     high: float | None = None

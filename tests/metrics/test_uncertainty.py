@@ -1,0 +1,71 @@
+"""Seeded simulations: 40 speakers who differ in how recognisable they are, 15 inputs each."""
+
+import numpy as np
+import pytest
+
+from vbe.metrics.chance import chance_floor, permutation_p
+from vbe.metrics.disclosure import disclosure, mean_disclosure
+from vbe.metrics.eer import all_trials, eer
+from vbe.metrics.intervals import Speakers, difference, mean
+from vbe.metrics.ranks import histogram, rank
+from vbe.metrics.similarity import Scores
+
+
+def simulate(random, separation, inputs=15, speakers=40):
+    own = np.repeat(np.arange(speakers), inputs)
+    matrix = random.normal(size=(len(own), speakers))
+    matrix += random.normal(0, 0.5, (speakers, speakers))[own]  # some pairs of speakers sound alike
+    matrix[np.arange(len(own)), own] += separation * random.normal(1, 0.3, speakers)[own]
+    return Scores(own, speakers, matrix.__getitem__)
+
+
+@pytest.mark.parametrize("separation", [0.8, 2.0, 4.0])
+def test_intervals_cover_the_truth_about_95_percent_of_the_time(separation):
+    random = np.random.default_rng(0)
+    many = [simulate(random, separation, inputs=2) for _ in range(3000)]
+    p = np.mean([histogram(rank(scores, scores.own, scores.own)) for scores in many], axis=0)
+    pooled = np.vstack([scores.rows(slice(None)) for scores in many])
+    true_eer = eer(all_trials(Scores(np.tile(many[0].own, len(many)), 40, pooled.__getitem__))).value
+
+    covered = []
+    for _ in range(400):
+        scores = simulate(random, separation)
+        figures = disclosure(rank(scores, scores.own, scores.own), with_fit=False)
+        pairs = [
+            (figures["identification_rate"], p[0]),
+            (figures["mean_disclosure"], mean_disclosure(p)),
+            (eer(all_trials(scores)), true_eer),
+        ]
+        covered.append([found.low <= truth <= found.high for found, truth in pairs])
+    print(np.mean(covered, axis=0))
+    assert np.mean(covered, axis=0) == pytest.approx([0.95] * 3, abs=0.04)
+
+
+def test_the_permutation_test_rejects_a_true_null_about_5_percent_of_the_time():
+    random = np.random.default_rng(0)
+    p_values = np.array([permutation_p(simulate(random, 0, inputs=8, speakers=20)) for _ in range(400)])
+    print(np.mean(p_values <= 0.05))
+    assert np.mean(p_values <= 0.05) == pytest.approx(0.05, abs=0.025)
+    assert permutation_p(simulate(random, 1.0)) == 0.001
+
+
+def test_the_permutation_test_with_more_references_than_pairings():
+    random = np.random.default_rng(0)
+    assert permutation_p(simulate(random, 2.0, inputs=1, speakers=1100)) == 0.001
+    assert permutation_p(simulate(random, 0.0, inputs=1, speakers=1100)) > 0.05
+
+
+@pytest.mark.parametrize(("inputs", "mean_bits", "max_bits"), [(800, 0.036, 0.59), (100, 0.32, 1.36)])
+def test_the_chance_floor(inputs, mean_bits, max_bits):
+    floor = chance_floor(40, inputs)
+    assert floor["mean_disclosure_floor"].value == pytest.approx(mean_bits, rel=0.03)
+    assert floor["max_disclosure_floor"].value == pytest.approx(max_bits, rel=0.03)
+
+
+def test_pairing_separates_what_two_intervals_cannot():
+    random = np.random.default_rng(0)
+    speakers = Speakers(np.arange(40))
+    values = random.normal(size=40)
+    first, second = mean(values + random.normal(0.1, 0.05, 40), speakers), mean(values, speakers)
+    assert first.low < second.high
+    assert 0 < difference(first, second, 40).low < 0.1 < difference(first, second, 40).high

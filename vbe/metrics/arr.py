@@ -1,0 +1,44 @@
+"""The authentication restoration rate: of the utterances a protection blocked, the share verified again."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vbe.metrics.intervals import Estimate, Speakers, share
+
+
+def restoration(
+    protected: np.ndarray, purified: np.ndarray, threshold: float, speaker: np.ndarray
+) -> dict[str, Estimate]:
+    """ARR with its counts, and the shares blocked and broken. A score equal to the threshold is verified."""
+    speakers = Speakers(speaker)
+    blocked, verified = protected < threshold, purified >= threshold
+    return {
+        "arr": share(verified, blocked, speakers),
+        "restored_count": Estimate(float(np.sum(blocked & verified))),
+        "blocked_count": Estimate(float(blocked.sum())),
+        "test_count": Estimate(float(len(blocked))),
+        "blocked": share(blocked, np.ones_like(blocked), speakers),
+        "broken": share(~verified, ~blocked, speakers),
+        "broken_count": Estimate(float(np.sum(~blocked & ~verified))),
+        "threshold": Estimate(threshold),
+    }
+
+
+def mean_over_verifiers(rates: Sequence[Estimate]) -> Estimate:
+    """The mean of the defined rates. Its bounds are the means of theirs, which errs on the wide side."""
+    defined = [rate for rate in rates if rate.value is not None]
+    if not defined:
+        return Estimate(None)
+    value, low, high = np.array([(rate.value, rate.low, rate.high) for rate in defined], float).mean(axis=0)
+    if np.isnan(low):
+        return Estimate(float(value))
+    resamples = np.array([rate.resamples for rate in defined]).mean(axis=0)
+    return Estimate(float(value), float(low), float(high), resamples)
+
+
+def arr_curve(protected: np.ndarray, purified: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    """ARR at each threshold; NaN where nothing is blocked."""
+    blocked = protected < thresholds[:, None]
+    with np.errstate(invalid="ignore"):
+        return (blocked & (purified >= thresholds[:, None])).sum(axis=1) / blocked.sum(axis=1)

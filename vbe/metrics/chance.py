@@ -1,0 +1,53 @@
+"""What perfect anonymisation would score on this much data, and whether a system differs from it."""
+
+from functools import cache
+
+import numpy as np
+
+from vbe.metrics.disclosure import max_disclosure, mean_disclosure
+from vbe.metrics.intervals import Estimate
+from vbe.metrics.similarity import Scores
+
+
+@cache
+def chance_floor(references: int, inputs: int) -> dict[str, Estimate]:
+    """The mean and the central 95% of MeanD and MaxD when every input's rank is drawn at random."""
+    p = np.random.default_rng(0).multinomial(inputs, np.full(references, 1 / references), 1000) / inputs
+    return {
+        name: Estimate(float(bits.mean()), *np.quantile(bits, [0.025, 0.975]).tolist())
+        for name, bits in (
+            ("mean_disclosure_floor", mean_disclosure(p)),
+            ("max_disclosure_floor", max_disclosure(p)),
+        )
+    }
+
+
+def permutation_p(scores: Scores) -> float:
+    """How often dealing the references to the speakers at random discloses as much as the true pairing.
+
+    Whole speakers are permuted, so that the likeness of one speaker's inputs is not mistaken for a leak.
+    """
+    references, inputs = scores.references, len(scores.own)
+    pairings = 1000 if inputs <= 20_000 else 200
+    dealt = np.tile(np.arange(references)[:, None], pairings)
+    dealt[:, 1:] = np.random.default_rng(0).permuted(dealt[:, 1:], axis=0)  # column 0 is the truth
+
+    counts = np.zeros(pairings * references)
+    offsets = np.arange(pairings) * references
+    for block, own in scores.blocks():
+        for start in range(0, len(own), 2000):
+            part = slice(start, start + 2000)
+            places = _places(block[part], dealt[own[part]])
+            counts += np.bincount((places + offsets).ravel(), minlength=len(counts))
+    bits = mean_disclosure(counts.reshape(pairings, references) / inputs)
+    return float(np.mean(bits >= bits[0] - 1e-12))
+
+
+def _places(block: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Where the given columns of each row fall when it is sorted. Any fixed rule for ties keeps the test exact."""
+    if block.shape[1] <= columns.shape[1]:
+        return np.take_along_axis(block.argsort(axis=1).argsort(axis=1), columns, axis=1)
+    chosen = np.take_along_axis(block, columns, axis=1)
+    return np.array(
+        [row.searchsorted(some) for row, some in zip(np.sort(block, axis=1), chosen, strict=True)]
+    )

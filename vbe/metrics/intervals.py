@@ -1,0 +1,130 @@
+"""95% intervals by resampling speakers, since one speaker's utterances are not independent."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.special import stdtrit
+
+RESAMPLES = 1000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure with its interval. Figures over the same speakers share draws, so their resamples pair up."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    resamples: np.ndarray | None = field(default=None, compare=False, repr=False)
+
+
+class Speakers:
+    """The speakers behind some utterances, and how often each resample draws each of them."""
+
+    def __init__(self, speaker: np.ndarray) -> None:
+        self.names, self.index = np.unique(speaker, return_inverse=True)
+        count = len(self.names)
+        draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
+        # Row 0 is the data as it is, so that one computation gives a figure and its resamples.
+        self.weights = np.vstack([np.ones(count), draws])
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def leaving_out(self) -> np.ndarray:
+        """Weights that leave out one speaker at a time, or one group of them when there are hundreds."""
+        groups = min(len(self), 200)
+        return (np.arange(len(self)) % groups != np.arange(groups)[:, None]).astype(float)
+
+    def totals(self, values: np.ndarray) -> np.ndarray:
+        """The sum of one value an utterance: in the data, then in each resample."""
+        return self.weights @ np.bincount(self.index, values, len(self))
+
+    def ratios(self, numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
+        below = self.totals(denominator)
+        return np.divide(self.totals(numerator), below, out=np.full(len(below), np.nan), where=below > 0)
+
+
+def interval(draws: np.ndarray, speakers: int, least: float = -np.inf, most: float = np.inf) -> Estimate:
+    """From a figure followed by its resamples.
+
+    The interval is centred on the figure less its estimated bias, then stretched, if need be, to hold the
+    figure itself.
+    """
+    value, resamples = float(draws[0]), draws[1:]
+    if np.isnan(value):
+        return Estimate(None)
+    if speakers < 2:
+        return Estimate(value)
+    centre = 2 * value - np.nanmean(resamples)
+    reach = _quantile(resamples, speakers) * np.sqrt(_variance(resamples, speakers))
+    low, high = np.clip([centre - reach, centre + reach], least, most)
+    return Estimate(value, min(float(low), value), max(float(high), value), resamples)
+
+
+def rate_interval(draws: np.ndarray, speakers: int, trials: float) -> Estimate:
+    """Wilson's interval, for the number of independent trials that would vary as the resamples do.
+
+    Unlike the resamples' own spread, it does not shrink to a point when the rate is 0 or 1.
+    """
+    value, resamples = float(draws[0]), draws[1:]
+    if np.isnan(value):
+        return Estimate(None)
+    if speakers < 2:
+        return Estimate(value)
+    return Estimate(value, *_wilson(value, resamples, speakers, trials), resamples)
+
+
+def divergence_interval(draws: np.ndarray, left_out: np.ndarray, most: float, trials: float) -> Estimate:
+    """For MeanD, which finite data inflates, and which varies least near 0 and near its maximum.
+
+    Resampling with replacement misses part of its bias and spread when ranks are sparsely filled, so both
+    come from the jackknife: `left_out` holds the figure without each speaker in turn.
+    """
+    value, resamples, groups = float(draws[0]), draws[1:], len(left_out)
+    bias, spread = (groups - 1) * (left_out.mean() - value), (groups - 1) * left_out.std() / np.sqrt(groups)
+    noise = (resamples - resamples.mean()) * spread / max(resamples.std(), 1e-12)
+    corrected = float(np.clip(value - bias, 0, most))
+    low, high = _wilson(corrected / most, noise / most, groups, trials)
+    return Estimate(value, min(low * most, value), max(high * most, value), value + bias + noise)
+
+
+def share(hit: np.ndarray, among: np.ndarray, speakers: Speakers) -> Estimate:
+    """The share of the `among` utterances that are hits."""
+    involved = len(np.unique(speakers.index[among]))
+    return rate_interval(speakers.ratios(hit * among, among), involved, among.sum())
+
+
+def mean(values: np.ndarray, speakers: Speakers, least: float = -np.inf, most: float = np.inf) -> Estimate:
+    """The mean of one value an utterance, passing over NaN."""
+    known = ~np.isnan(values)
+    return interval(speakers.ratios(np.where(known, values, 0), known), len(speakers), least, most)
+
+
+def difference(first: Estimate, second: Estimate, speakers: int) -> Estimate:
+    """`first` minus `second`, by a paired resample. Both must come from the same speakers."""
+    if first.value is None or second.value is None:
+        return Estimate(None)
+    if first.resamples is None or second.resamples is None:
+        return Estimate(first.value - second.value)
+    return interval(np.r_[first.value - second.value, first.resamples - second.resamples], speakers)
+
+
+def _wilson(rate: float, resamples: np.ndarray, speakers: int, trials: float) -> tuple[float, float]:
+    spread, variance = rate * (1 - rate), _variance(resamples, speakers)
+    independent = spread / variance if variance * trials > spread > 1e-12 else trials
+    pull = _quantile(resamples, speakers) ** 2 / independent
+    reach = np.sqrt(max(pull * spread + pull**2 / 4, 0))
+    low, high = ((rate + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))
+    return float(np.clip(low, 0, rate)), float(np.clip(high, rate, 1))
+
+
+def _quantile(resamples: np.ndarray, speakers: int) -> float:
+    """Student's t, widened by Edgeworth's term for skew: a few speakers often make most of the errors."""
+    spread = np.nanstd(resamples)
+    skew = np.nanmean((resamples - np.nanmean(resamples)) ** 3) / spread**3 if spread > 1e-9 else 0
+    return float(stdtrit(speakers - 1, 0.975) * (1 + min(skew**2, 1)))
+
+
+def _variance(resamples: np.ndarray, speakers: int) -> float:
+    return float(np.nanvar(resamples)) * speakers / (speakers - 1)

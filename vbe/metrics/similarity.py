@@ -1,0 +1,63 @@
+"""Scores of inputs against references, made a block at a time so that memory stays flat."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+BLOCK_CELLS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Every input against every reference; higher is more alike."""
+
+    own: np.ndarray  # for each input, the column of its own speaker
+    references: int
+    rows: Callable[[slice], np.ndarray]
+    tolerance: float = 0.0  # scores this close differ only by rounding, and are tied
+
+    def blocks(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Runs of inputs, as their scores and their own columns."""
+        step = max(1, BLOCK_CELLS // self.references)
+        for start in range(0, len(self.own), step):
+            part = slice(start, start + step)
+            yield self.rows(part), self.own[part]
+
+    def snapped(self, values: np.ndarray) -> np.ndarray:
+        """Scores on a fine grid, so that rounding in a matrix product cannot order equal ones."""
+        step = 100 * self.tolerance
+        return np.round(values / step) * step if step else values
+
+
+def centroids(vectors: np.ndarray, speaker: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The speakers in sorted order, and the mean vector of each."""
+    names, index, counts = np.unique(speaker, return_inverse=True, return_counts=True)
+    return names, csr_array((1 / counts[index], (index, np.arange(len(index))))) @ vectors
+
+
+def compare(inputs: np.ndarray, references: np.ndarray, own: np.ndarray, distance: str) -> Scores:
+    """By cosine, or by the negative of the squared Euclidean distance."""
+    if distance == "cosine":
+        directions = unit(references).T
+        return Scores(own, len(references), lambda part: unit(inputs[part]) @ directions, 1e-12)
+
+    # Measured from the references' mean, a large common offset costs no precision.
+    origin = references.mean(axis=0, dtype=float)
+    offsets = references - origin
+    lengths = np.square(offsets).sum(axis=1)
+
+    def rows(part: slice) -> np.ndarray:
+        block = inputs[part] - origin
+        return 2 * block @ offsets.T - lengths - np.square(block).sum(axis=1, keepdims=True)
+
+    size = max(np.linalg.norm(references, axis=1).max(), np.linalg.norm(inputs, axis=1).max())
+    return Scores(own, len(references), rows, 1e-14 * float(size) ** 2)
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Rows scaled to length 1, in double precision. A zero row stays zero, and ties with everything."""
+    vectors = vectors.astype(float)
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return vectors / np.where(lengths > 0, lengths, 1)
