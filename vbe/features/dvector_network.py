@@ -15,7 +15,7 @@ from vbe.features.dvector import HOP, WINDOW_FRAMES, window_starts
 N_FFT = 400
 N_MELS = 40
 SIZE = 256
-_WINDOWS_AT_ONCE = 32
+_WINDOWS_AT_ONCE = 16
 
 
 class DVectorNetwork(nn.Module):
@@ -49,9 +49,15 @@ class DVectorNetwork(nn.Module):
     def embed(self, speech: Sequence[torch.Tensor]) -> torch.Tensor:
         """One unit vector a wave. Windows are all of one length, so they batch across waves."""
         windows = [self.windows(wave) for wave in speech]
-        vectors = torch.cat([self(batch) for batch in torch.cat(windows).split(_WINDOWS_AT_ONCE)])
+        run = self if torch.is_grad_enabled() else self._in_equal_batches
+        vectors = run(torch.cat(windows))
         means = [own.mean(dim=0) for own in vectors.split([len(own) for own in windows])]
         return nn.functional.normalize(torch.stack(means), dim=1)
+
+    def _in_equal_batches(self, windows: torch.Tensor) -> torch.Tensor:
+        """Rounding depends on a batch's size. With one size, no result depends on its neighbours."""
+        filled = nn.functional.pad(windows, (0, 0, 0, 0, 0, -len(windows) % _WINDOWS_AT_ONCE))
+        return torch.cat([self(batch) for batch in filled.split(_WINDOWS_AT_ONCE)])[: len(windows)]
 
     @torch.inference_mode()
     def embed_arrays(self, speech: Sequence[np.ndarray]) -> list[np.ndarray]:

@@ -153,7 +153,7 @@ def _forward(
 
 @compiled
 def _backward(scores: np.ndarray, move: np.ndarray, totals: np.ndarray, voicing: np.ndarray) -> np.ndarray:
-    """Walk back from the best last state. Finding one predecessor a frame is cheaper than storing them all."""
+    """Walk back from the best last state. Finding each predecessor now is cheaper than storing all."""
     path = np.empty(len(scores), dtype=np.int64)
     next_state = next_step = 0
     for frame in range(len(scores) - 1, -1, -1):

@@ -1,7 +1,7 @@
 """Faster equivalents of SpeechBrain's convolution and pooling layers, for inference on one wave at a time.
 
-The networks stay SpeechBrain's own. Layers that run on every frame may use bfloat16. Statistics over time, and
-all that follows them, stay in float32: the differences between speakers lie in their last digits.
+The networks stay SpeechBrain's own. Layers that run on every frame may use bfloat16. Statistics over time,
+and all that follows them, stay in float32: the differences between speakers lie in their last digits.
 """
 
 import torch
@@ -13,6 +13,8 @@ from torch import nn
 from vbe.features.speechbrain_networks import SpeakerNetwork
 
 _CHANNELS_AT_ONCE = 256  # pooling a few channels at a time keeps its float32 copies small
+# x86 builds hand float32 products to MKL, which on AMD processors has half the speed of oneDNN.
+_HAS_MKL = torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
 
 
 def speed_up(network: SpeakerNetwork, precision: str) -> SpeakerNetwork:
@@ -43,14 +45,16 @@ class _Convolution(nn.Module):
         assert original.bias is not None
         self.offsets = [tap * original.dilation[0] for tap in range(original.kernel_size[0])]
         self.weight = nn.Buffer(original.weight.transpose(1, 2).flatten(1).to(dtype).contiguous())
-        self.bias = nn.Buffer(original.bias[:, None].to(dtype))
+        self.bias = nn.Buffer(original.bias.to(dtype))
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         frames = x[0].to(self.weight.dtype)
         if len(self.offsets) > 1:
             length = frames.shape[1] - self.offsets[-1]
             frames = torch.cat([frames[:, offset : offset + length] for offset in self.offsets])
-        return torch.addmm(self.bias, self.weight, frames)[None]
+        if frames.dtype == torch.float32 and frames.is_cpu and _HAS_MKL:
+            return torch.mkldnn_convolution(frames[None], self.weight[..., None], self.bias, [0], [1], [1], 1)
+        return torch.addmm(self.bias[:, None], self.weight, frames)[None]
 
 
 class _AttentivePooling(nn.Module):
@@ -64,9 +68,8 @@ class _AttentivePooling(nn.Module):
         self.context_weight = nn.Buffer(first.weight[:, channels:, 0].contiguous())
         self.bias = nn.Buffer(first.bias.detach())
         self.activate = nn.Sequential(original.tdnn.activation, original.tdnn.norm, original.tanh)
-        self.score_weight = nn.Buffer(
-            original.conv.conv.weight[:, :, 0].to(dtype)
-        )  # its bias cancels in softmax
+        # This layer's bias is the same at every frame too, and cancels in the softmax over time.
+        self.score_weight = nn.Buffer(original.conv.conv.weight[:, :, 0].to(dtype))
         self.least_variance = original.eps
 
     def forward(self, x: torch.Tensor, lengths: None = None) -> torch.Tensor:
@@ -75,9 +78,8 @@ class _AttentivePooling(nn.Module):
         context = torch.addmv(self.bias, self.context_weight, self._statistics(mean, variance))
         hidden = self.activate((self.frame_weight @ frames + context[:, None])[None])[0].to(frames.dtype)
         means, variances = [], []
-        for rows, weight in zip(
-            *(t.split(_CHANNELS_AT_ONCE) for t in (frames, self.score_weight)), strict=True
-        ):
+        weights = self.score_weight.split(_CHANNELS_AT_ONCE)
+        for rows, weight in zip(frames.split(_CHANNELS_AT_ONCE), weights, strict=True):
             values, attention = rows.float(), (weight @ hidden).float().softmax(dim=1)
             means.append((attention * values).sum(dim=1))
             variances.append((values - means[-1][:, None]).square_().mul_(attention).sum(dim=1))

@@ -48,7 +48,7 @@ def local_workers(extractor: Extractor) -> Iterator[Workers]:
 
 @contextmanager
 def cluster_workers(extractor: Extractor, address: str, progress: Progress) -> Iterator[Workers]:
-    """Workers read the audio and weights at this machine's paths. They use neither the store nor the cache."""
+    """Workers read the audio and weights at this machine's paths. They use no store and no cache."""
     try:
         from distributed import Client, KilledWorker
     except ImportError as error:
