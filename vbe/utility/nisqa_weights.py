@@ -1,0 +1,83 @@
+"""Finding NISQA's weights. Their licence keeps them out of this package."""
+
+import os
+import threading
+from concurrent.futures import Future
+from dataclasses import dataclass
+from http.client import HTTPException
+from pathlib import Path
+from typing import BinaryIO
+from urllib.request import urlopen
+
+from vbe.errors import ModelUnavailable
+from vbe.features.weights import Weights, file_hash
+from vbe.files import replacing
+from vbe.home import home
+
+URL = "https://github.com/gabrielmittag/NISQA/raw/refs/heads/master/weights/nisqa.tar"
+SHA256 = "7ec4cf937514dd3f8860b21e66fabd8ca87a168572675ef8d979c4c4ad2e805c"
+PATIENCE_SECONDS = 5
+_MOST_BYTES = 2_000_000  # about twice the published file
+
+
+@dataclass(frozen=True)
+class NisqaWeights(Weights):
+    source: str = "gabrielmittag/NISQA"
+    licence: str = "CC BY-NC-SA 4.0 (non-commercial)"
+
+    def present(self) -> bool:
+        named = os.environ.get("VBE_NISQA")
+        return Path(named).expanduser().is_file() if named else _published_copy() is not None
+
+    @property
+    def how_to_get(self) -> str:
+        return f"downloaded on first use from {URL}; or name a copy with --nisqa or VBE_NISQA"
+
+
+def find_weights(source: str | None) -> Path:
+    """The file that the user names, else a sound copy of the published one, downloaded if need be."""
+    named = source or os.environ.get("VBE_NISQA")
+    if not named:
+        return _published_copy() or _download()
+    path = Path(named).expanduser().absolute()
+    if not path.is_file():
+        raise ModelUnavailable(f"{named} is not a file: name NISQA's nisqa.tar, from {URL}.")
+    return path
+
+
+def _own_copy() -> Path:
+    return home() / "models" / "nisqa.tar"
+
+
+def _published_copy() -> Path | None:
+    places = (_own_copy(), Path("~/.torchmetrics/NISQA/nisqa.tar").expanduser())
+    return next((path for path in places if path.is_file() and file_hash(path) == SHA256), None)
+
+
+def _download() -> Path:
+    try:
+        with replacing(_own_copy()) as scratch:
+            scratch.write_bytes(_fetch())
+            if file_hash(scratch) != SHA256:
+                raise OSError("the file arrives damaged")
+    except (OSError, HTTPException) as error:
+        raise ModelUnavailable(
+            f"NISQA's weights could not be downloaded ({str(error).strip('<>') or 'no answer'}): "
+            f"fetch {URL} yourself, and name it with --nisqa or VBE_NISQA."
+        ) from error
+    return _own_copy()
+
+
+def _fetch() -> bytes:
+    """Fail soon if nothing answers. A socket's own timeout does not cover name lookup."""
+    answer: Future[BinaryIO] = Future()
+
+    def ask() -> None:
+        try:
+            answer.set_result(urlopen(URL, timeout=PATIENCE_SECONDS))
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=ask, daemon=True).start()
+    with answer.result(PATIENCE_SECONDS) as response:
+        return response.read(_MOST_BYTES)

@@ -1,0 +1,95 @@
+"""Whisper transcripts, for the word error rate."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vbe.corpus.audio import SAMPLE_RATE
+from vbe.errors import InputError, ModelUnavailable
+from vbe.features.base import Extractor, ModelCard
+from vbe.features.device import fastest_precision, resolve_device, torch_engine
+from vbe.features.lazy import loaded_once
+from vbe.features.weights import Weights, file_hash, hub_folder, source_name
+from vbe.utility.whisper_package import whisper_module
+
+if TYPE_CHECKING:
+    from vbe.utility.whisper_decoding import Transcriber
+
+WINDOW_SECONDS = 30
+_CUT_SEARCH_SECONDS = 10
+_PAUSE_SECONDS = 0.3
+_SIZE = re.compile(r"(tiny|base|small|medium)(\.en)?|large(-v2|-v3|-v3-turbo)?")
+_FILES = ("config.json", "model.safetensors")
+# The size of a vocabulary tells how many of the tokenizer's languages it has. English comes first.
+_LANGUAGES_IN_VOCABULARY = {51864: 1, 51865: 99, 51866: 100}
+
+
+class Whisper(Extractor):
+    """`source` is a size such as tiny, a hub id, or a folder in the hub's layout."""
+
+    weights = Weights("openai/whisper-small", "Apache-2.0", _FILES)
+
+    def __init__(self, source: str | None = None, language: str = "en", device: str = "auto") -> None:
+        languages = list(whisper_module("tokenizer").LANGUAGES)
+        if language not in languages:
+            raise InputError(f"Whisper has no language {language!r}: use a code such as en, de or zh.")
+        source = (
+            f"openai/whisper-{source}" if _SIZE.fullmatch(source or "") else source or self.weights.source
+        )
+        self._language = language
+        self._device = resolve_device(device)
+        self._folder = hub_folder(source, _FILES)
+        self._config = _read_config(self._folder / "config.json")
+        if language not in languages[: _LANGUAGES_IN_VOCABULARY[self._config["vocab_size"]]]:
+            raise InputError(f"{source} cannot transcribe {language!r}: name a Whisper model that can.")
+        self.card = ModelCard(
+            name="whisper",
+            source=source_name(source),
+            revision=file_hash(self._folder / "model.safetensors"),
+            engine=torch_engine(self._device),
+            precision=fastest_precision(self._device),
+            recipe=f"1, greedy, {language}",
+        )
+
+    def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
+        windows = [cut_at_pauses(wave) for wave in waves]
+        texts = iter(self._transcriber.transcribe([window for clip in windows for window in clip]))
+        return [np.array(" ".join(filter(None, [next(texts) for _ in clip]))) for clip in windows]
+
+    @loaded_once
+    def _transcriber(self) -> Transcriber:
+        from vbe.utility.whisper_decoding import Transcriber
+        from vbe.utility.whisper_network import Network
+
+        network = Network(self._folder / "model.safetensors", self._config, self._device, self.card.precision)
+        return Transcriber(network, self._language)
+
+
+def cut_at_pauses(wave: np.ndarray) -> list[np.ndarray]:
+    """All of a wave, in pieces that fit Whisper's window. Each ends at the quietest of its last moments."""
+    window, search = WINDOW_SECONDS * SAMPLE_RATE, _CUT_SEARCH_SECONDS * SAMPLE_RATE
+    pause = round(_PAUSE_SECONDS * SAMPLE_RATE)
+    pieces = []
+    while len(wave) > window:
+        end = min(window, len(wave) - search // 2)  # a scrap at the end would be heard without context
+        energy = np.cumsum(np.square(wave[end - search : end], dtype=np.float64))
+        cut = end - search + int(np.argmin(energy[pause:] - energy[:-pause])) + pause // 2
+        pieces.append(wave[:cut])
+        wave = wave[cut:]
+    return [*pieces, wave]
+
+
+def _read_config(path: Path) -> dict[str, int]:
+    try:
+        config = json.loads(path.read_bytes())
+        if config["model_type"] == "whisper" and config["vocab_size"] in _LANGUAGES_IN_VOCABULARY:
+            return config
+    except (ValueError, KeyError, TypeError):
+        pass
+    raise ModelUnavailable(f"{path} does not describe a Whisper model: name a size, or a model that is one.")

@@ -1,0 +1,22 @@
+"""Text in the form in which word errors are counted."""
+
+from collections.abc import Callable
+from functools import cache
+
+from vbe.utility.whisper_package import whisper_module
+
+# Written without spaces between words. As in the Whisper paper, each character then counts as a word.
+UNSPACED_LANGUAGES = frozenset({"bo", "ja", "km", "lo", "my", "th", "yue", "zh"})
+
+
+def normalise(text: str, language: str) -> str:
+    """Whisper's English normaliser for English, and its basic one otherwise. One space parts the words."""
+    return " ".join(_normaliser(language)(text).split())
+
+
+@cache
+def _normaliser(language: str) -> Callable[[str], str]:
+    normalizers = whisper_module("normalizers")
+    if language == "en":
+        return normalizers.EnglishTextNormalizer()
+    return normalizers.BasicTextNormalizer(split_letters=language in UNSPACED_LANGUAGES)
