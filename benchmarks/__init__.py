@@ -1,0 +1,1 @@
+"""Each peer beside this project, in one run, on the same audio and cores."""

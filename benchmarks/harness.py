@@ -1,0 +1,121 @@
+"""Runs each contender in a process of its own, so that its time and its peak memory are its alone."""
+
+import multiprocessing
+import os
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from vbe.corpus.speech import Utterance
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Workspace:
+    data: Path  # the folder given as --data
+    scratch: Path  # shared by all contenders, and removed at the end
+
+
+@dataclass(frozen=True)
+class Agreement:
+    text: str  # such as "cosine 0.9999"
+    kept: bool
+
+
+Sets = Mapping[str, Sequence[Utterance]]
+Work = Callable[[Sequence[Utterance]], Sequence[Any]]  # from audio files to one result each
+# Loads a model. It is sent to another process, so it is a module's function or a partial of one, and it
+# imports its libraries itself.
+Contender = Callable[[Workspace], Work]
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    ours: Contender
+    peers: Mapping[str, Contender]  # one peer under each of its ordinary settings; the fastest counts
+    compare: Callable[[str, Sequence[Utterance], Sequence[Any], Sequence[Any]], Agreement]
+    """Takes the kind of speech, the utterances, our results and the reference's."""
+    must_reach: float
+    goal: float
+    seconds: float  # of each kind of speech
+    reference: Contender | None = None  # what we must agree with, when that is not the peer
+    prepare: Callable[[Workspace], None] | None = None  # untimed work before any contender
+
+
+@dataclass(frozen=True)
+class Timing:
+    wall: float
+    cpu: float
+    results: Sequence[Any]
+
+
+@dataclass(frozen=True)
+class Performance:
+    start_seconds: float  # imports, loading and a first clip; not counted in the timings
+    timings: Mapping[str, Timing]
+    peak_megabytes: float
+
+
+@dataclass(frozen=True)
+class Row:
+    case: Case
+    kind: str
+    seconds: float
+    peer_name: str
+    peer: Performance
+    ours: Performance
+    agreement: Agreement
+
+    @property
+    def ratio(self) -> float:
+        return self.peer.timings[self.kind].wall / self.ours.timings[self.kind].wall
+
+    @property
+    def passed(self) -> bool:
+        return self.ratio >= self.case.must_reach and self.agreement.kept
+
+
+def measure(case: Case, workspace: Workspace, sets: Sets, warm_up: Utterance) -> Iterator[Row]:
+    def perform(contender: Contender) -> Performance:
+        return in_new_process(_perform, contender, workspace, sets, warm_up)
+
+    if case.prepare:
+        in_new_process(case.prepare, workspace)
+    ours = perform(case.ours)
+    peers = {name: perform(peer) for name, peer in case.peers.items()}
+    reference = perform(case.reference) if case.reference else None
+    for kind, utterances in sets.items():
+        _, best = min((peer.timings[kind].wall, name) for name, peer in peers.items())
+        expected = (reference or peers[best]).timings[kind].results
+        agreement = case.compare(kind, utterances, ours.timings[kind].results, expected)
+        yield Row(case, kind, sum(u.seconds for u in utterances), best, peers[best], ours, agreement)
+
+
+def in_new_process(function: Callable[..., T], *arguments: Any) -> T:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(function, *arguments).result()
+
+
+def _perform(contender: Contender, workspace: Workspace, sets: Sets, warm_up: Utterance) -> Performance:
+    os.environ["VBE_HOME"] = tempfile.mkdtemp(dir=workspace.scratch)  # an empty cache
+    began = time.perf_counter()
+    work = contender(workspace)
+    work([warm_up])
+    start_seconds = time.perf_counter() - began
+    timings = {kind: _time(work, utterances) for kind, utterances in sets.items()}
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return Performance(start_seconds, timings, peak)
+
+
+def _time(work: Work, utterances: Sequence[Utterance]) -> Timing:
+    wall, cpu = time.perf_counter(), time.process_time()
+    results = work(utterances)
+    return Timing(time.perf_counter() - wall, time.process_time() - cpu, results)
