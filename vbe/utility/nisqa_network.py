@@ -15,7 +15,7 @@ from vbe.corpus.audio import SAMPLE_RATE
 from vbe.errors import ModelUnavailable
 from vbe.features.device import prepare_torch
 
-_FRAMES_AT_ONCE = 32
+_FRAMES_AT_ONCE = 64
 _SEGMENTS_AT_ONCE = 32
 _CONVOLUTIONS = 6
 _LEAST_AMPLITUDE = 1e-4
@@ -39,12 +39,17 @@ class Network:
     @torch.inference_mode()
     def mos(self, wave: np.ndarray) -> float:
         """The score of a wave whose length is from `fewest_samples` to `most_samples`."""
-        spectrogram = self._spectrogram(torch.tensor(wave, dtype=torch.float32, device=self._device))
+        spectrogram = self._spectrogram(torch.tensor(wave, dtype=torch.float32)).to(self._device)
         segments = spectrogram.unfold(0, self._segment_frames, self._segment_step)[:, None]
-        features = torch.cat([self._model.cnn.model(block) for block in segments.split(_SEGMENTS_AT_ONCE)])
+        features = torch.cat([self._convolve(block) for block in segments.split(_SEGMENTS_AT_ONCE)])
         with torch.device(self._device):  # the network makes its masks on the default device
             attended, count = self._model.time_dependency(features[None], torch.tensor([len(features)]))
             return self._model.pool_layers[0](attended, count).item()
+
+    def _convolve(self, segments: Tensor) -> Tensor:
+        """Blocks come in a few sizes only, since oneDNN compiles new kernels for each shape."""
+        block = pad(segments, (0, 0, 0, 0, 0, 0, 0, -len(segments) % 8))
+        return self._model.cnn.model(block)[: len(segments)]
 
     def _spectrogram(self, wave: Tensor) -> Tensor:
         """(frames, bands) in decibels."""
@@ -56,7 +61,7 @@ class Network:
 
     def _bands(self, frames: Tensor) -> Tensor:
         spectrum = torch.fft.rfft(frames * self._window, self._fft_size)
-        return (spectrum * spectrum.conj()).real.sqrt() @ self._filters
+        return torch.from_numpy(np.abs(spectrum.numpy())) @ self._filters  # ten times as fast as torch's abs
 
     def _load(self, path: Path) -> None:
         checkpoint = torch.load(path, map_location="cpu", weights_only=True)
@@ -67,11 +72,11 @@ class Network:
 
         self._hop = int(SAMPLE_RATE * settings["ms_hop_length"])
         self._fft_size = settings["ms_n_fft"]
-        self._window = torch.hann_window(int(SAMPLE_RATE * settings["ms_win_length"]), device=self._device)
+        self._window = torch.hann_window(int(SAMPLE_RATE * settings["ms_win_length"]))
         filters = mel(
             sr=SAMPLE_RATE, n_fft=self._fft_size, n_mels=settings["ms_n_mels"], fmax=settings["ms_fmax"]
         )
-        self._filters = torch.tensor(filters.T, device=self._device)
+        self._filters = torch.tensor(filters.T).contiguous()
 
         self._segment_frames, self._segment_step = settings["ms_seg_length"], settings["ms_seg_hop_length"]
         self.fewest_samples = (self._segment_frames - 1) * self._hop

@@ -16,8 +16,8 @@ class Linear(nn.Module):
 
     def __init__(self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> None:
         super().__init__()
-        self.weight = weight.to(dtype)
-        self.bias = None if bias is None else bias.to(dtype, copy=True)
+        self.weight = weight.detach().to(dtype)
+        self.bias = None if bias is None else bias.detach().to(dtype, copy=True)
         if (
             weight.is_cpu
             and platform.machine() in ("x86_64", "AMD64")
