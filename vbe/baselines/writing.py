@@ -1,0 +1,121 @@
+"""Takes a corpus through a baseline and writes the result, which pairs with the input."""
+
+import hashlib
+import io
+import os
+from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from threadpoolctl import threadpool_limits
+
+from vbe.baselines.folder import filling, require_empty, require_outside
+from vbe.baselines.layout import relative_paths, write_lists
+from vbe.baselines.registry import Transform, check_choice, load_baseline
+from vbe.corpus.audio import SAMPLE_RATE, load_audio
+from vbe.corpus.check import check
+from vbe.corpus.reading import find_speech
+from vbe.corpus.speech import Corpus, Utterance
+from vbe.errors import InputError
+from vbe.features.device import cores
+from vbe.limits import DESKTOP, Limits
+from vbe.progress import SILENT, Progress
+
+_QUEUED = 512
+
+
+def write_baseline(
+    name: str,
+    source: Path,
+    out: Path,
+    *,
+    seed: int = 0,
+    snr: float | None = None,
+    speakers: str | None = None,
+    limits: Limits = DESKTOP,
+    progress: Progress = SILENT,
+) -> Corpus:
+    """Write the baseline's version of the speech at `source`, whose speakers need not be known.
+
+    The result lists the new files, and in `left_out` the input that failed the audio check.
+    """
+    check_choice(name, snr)
+    require_outside(_absolute(out), _absolute(source))
+    require_empty(_absolute(out))
+    with find_speech(source, speakers=speakers, limits=limits) as found:
+        corpus = check(found, "input", limits, progress)
+        if not corpus.utterances:
+            last = corpus.left_out[-1]
+            raise InputError(f"{source.name} has no usable audio ({last.name}: {last.reason}); repair it.")
+        progress.note(f"input: {corpus.describe()} ({corpus.layout} layout)")
+        return _write(name, corpus, _absolute(out), seed, snr, progress)
+
+
+def write_corpus(
+    name: str,
+    corpus: Corpus,
+    out: Path,
+    *,
+    seed: int = 0,
+    snr: float | None = None,
+    progress: Progress = SILENT,
+) -> Corpus:
+    """The same for a corpus that is open and checked. The result is unchecked: open `out` to score it."""
+    if corpus.layout not in ("Kaldi", "manifest"):  # a list's root is only the folder that it lies in
+        require_outside(_absolute(out), corpus.root)
+    return _write(name, corpus, _absolute(out), seed, snr, progress)
+
+
+def generator(seed: int, utterance: str) -> np.random.Generator:
+    """An utterance's randomness, the same whatever else is in the corpus."""
+    return np.random.default_rng(int.from_bytes(hashlib.sha256(f"{seed} {utterance}".encode()).digest()))
+
+
+def _write(name: str, corpus: Corpus, out: Path, seed: int, snr: float | None, progress: Progress) -> Corpus:
+    paths = relative_paths(corpus)
+    with filling(out) as scratch:
+        progress.start(name, corpus.seconds)
+        transform = load_baseline(name, snr)
+        for folder in {path.parent for path in paths}:
+            (scratch / folder).mkdir(parents=True, exist_ok=True)
+        jobs = [(u, scratch / path) for u, path in zip(corpus.utterances, paths, strict=True)]
+        with closing(_convert_all(transform, jobs, seed)) as finished:
+            for utterance in finished:
+                progress.advance(utterance.seconds)
+        write_lists(_moved(corpus, scratch, paths))
+    return _moved(corpus, out, paths)
+
+
+def _convert_all(
+    transform: Transform, jobs: Sequence[tuple[Utterance, Path]], seed: int
+) -> Generator[Utterance, None, None]:
+    """One thread a core. Closing this waits for them, so that none writes after the clean-up."""
+    with threadpool_limits(1, user_api="blas"), ThreadPoolExecutor(cores()) as pool:
+        for start in range(0, len(jobs), _QUEUED):
+            yield from pool.map(lambda job: _convert(transform, *job, seed), jobs[start : start + _QUEUED])
+
+
+def _convert(transform: Transform, utterance: Utterance, path: Path, seed: int) -> Utterance:
+    wave = transform(load_audio(utterance), generator(seed, utterance.id))
+    peak = float(np.abs(wave).max())
+    if not np.isfinite(peak):
+        raise InputError(f"The baseline gave samples that are not finite for {utterance.id}; remove it.")
+    encoded = io.BytesIO()  # so that a full disk is an OSError, which names its cause
+    soundfile.write(encoded, wave / max(peak, 1), SAMPLE_RATE, "PCM_16", format=path.suffix[1:])
+    with path.open("xb") as file:  # some disks take two ids that differ in case for one name
+        file.write(encoded.getbuffer())
+    return utterance
+
+
+def _moved(corpus: Corpus, root: Path, paths: Sequence[Path]) -> Corpus:
+    pairs = zip(corpus.utterances, paths, strict=True)
+    utterances = tuple(replace(u, path=root / path, span=None, digest="") for u, path in pairs)
+    return replace(corpus, root=root, utterances=utterances)
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.normpath(path.expanduser().absolute()))
