@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 MAX_UTTERANCE_SECONDS = 300
 MIN_UTTERANCE_SECONDS = 0.25
+SAMPLE_RATES = (4_000, 384_000)  # lowest and highest
+MAX_CHANNELS = 64
 
 GIGABYTE = 10**9
 HOUR = 3600

@@ -1,30 +1,18 @@
-"""The way in for speech: find it, check it and pair its versions."""
+"""The way in for speech: find it, pair its versions and check it, before any model loads."""
 
-import hashlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from vbe.corpus.audio import SAMPLE_RATE, load_audio
-from vbe.corpus.speech import Corpus, Utterance
+from vbe.corpus.check import check
+from vbe.corpus.finding import Finding, find
+from vbe.corpus.pairing import keep_shared, pair, speaker_labels
+from vbe.corpus.source import open_source
+from vbe.corpus.speech import Corpus
+from vbe.errors import InputError
 from vbe.limits import DESKTOP, Limits
 from vbe.progress import SILENT, Progress
-
-
-@contextmanager
-def find_speech(path: Path, *, speakers: str | None = None, limits: Limits = DESKTOP) -> Iterator[Corpus]:
-    lists = [*path.rglob("*.trans.txt"), *path.glob("text")]
-    texts = dict(line.split(" ", 1) for file in lists for line in file.read_text().splitlines())
-    genders = dict(line.split() for file in path.glob("spk2gender") for line in file.read_text().splitlines())
-    files = sorted(
-        (f for f in path.rglob("*") if f.suffix in {".wav", ".flac", ".opus"}), key=lambda f: f.stem
-    )
-    utterances = [
-        Utterance(f.stem, f.stem.split("-")[0], f, f.stem.rpartition("-")[0], texts.get(f.stem))
-        for f in files
-    ]
-    yield Corpus(path, "LibriSpeech", tuple(utterances), genders)
 
 
 @contextmanager
@@ -36,19 +24,50 @@ def open_speech(
     limits: Limits = DESKTOP,
     progress: Progress = SILENT,
 ) -> Iterator[dict[str, Corpus]]:
-    found = {}
-    for name, path in sources.items():
-        with find_speech(path) as corpus:
-            found[name] = corpus
-    shared = set.intersection(*({u.id for u in corpus.utterances} for corpus in found.values()))
-    yield {
-        name: replace(corpus, utterances=tuple(_checked(u) for u in corpus.utterances if u.id in shared))
-        for name, corpus in found.items()
-    }
+    """Versions of the same speech, checked, with the same ids in the same order.
+
+    `speakers` is a regular expression whose one group finds the speaker in a file's relative path. `known`
+    gives speakers by utterance id, and overrides all else. Audio from an archive is gone after the block.
+    """
+    with ExitStack() as stack:
+        opened = {name: stack.enter_context(open_source(path, limits)) for name, path in sources.items()}
+        findings = {name: find(source) for name, source in opened.items()}
+        yield prepare(findings, speakers, known or {}, limits, progress)
 
 
-def _checked(utterance: Utterance) -> Utterance:
-    wave = load_audio(utterance)
-    return replace(
-        utterance, seconds=len(wave) / SAMPLE_RATE, digest=hashlib.sha256(wave.tobytes()).hexdigest()
-    )
+@contextmanager
+def find_speech(path: Path, *, speakers: str | None = None, limits: Limits = DESKTOP) -> Iterator[Corpus]:
+    """The utterances at `path`, unchecked. A speaker that is not known is ""."""
+    with open_source(path, limits) as source:
+        finding = find(source)
+        labels = speaker_labels([finding], speakers, {})
+        utterances = tuple(replace(u, speaker=labels.get(u.id, "")) for u in finding.corpus.utterances)
+        yield replace(finding.corpus, utterances=utterances)
+
+
+def prepare(
+    findings: Mapping[str, Finding],
+    speakers: str | None,
+    known: Mapping[str, str],
+    limits: Limits,
+    progress: Progress,
+) -> dict[str, Corpus]:
+    corpora = pair(findings, speakers, known)
+    for name, paired in corpora.items():
+        corpora[name] = checked = check(paired, name, limits, progress)
+        unusable = [*findings[name].unusable, *checked.left_out[len(paired.left_out) :]]
+        # Files without a partner are not checked, and count as usable.
+        total = len(findings[name].unusable) + len(findings[name].corpus.utterances)
+        faulty = len(unusable) - len(findings[name].unusable)
+        if len(unusable) * 2 > total or len(checked.utterances) < faulty:
+            raise InputError(
+                f"{findings[name].name}: {len(unusable)} of its {total} files cannot be used "
+                f"({unusable[-1].name}: {unusable[-1].reason}); repair or remove them."
+            )
+    corpora = keep_shared(corpora, "no usable partner in")
+    if not any(corpus.utterances for corpus in corpora.values()):
+        names = " and ".join(finding.name for finding in findings.values())
+        raise InputError(f"No utterance has usable audio in all of {names}; repair their files.")
+    for name, corpus in corpora.items():
+        progress.note(f"{name}: {corpus.describe()} ({corpus.layout} layout)")
+    return corpora

@@ -1,0 +1,145 @@
+"""The audio check: decodes each file once, to measure it, fingerprint it and find what is wrong with it."""
+
+import hashlib
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import soundfile
+
+from vbe.cache import Cache
+from vbe.corpus.audio import SAMPLE_RATE, frames_of, open_audio, read_mono, to_sample_rate
+from vbe.corpus.faults import CUT_SHORT, UNREADABLE, header_fault, mp3_fault, sample_fault
+from vbe.corpus.pairing import file_name, leave_out
+from vbe.corpus.speech import Corpus, Utterance
+from vbe.errors import InputError
+from vbe.limits import HOUR, MAX_UTTERANCE_SECONDS, Limits
+from vbe.progress import Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_PRODUCER = "audio-check-1"  # a change to what counts as a fault needs a new number
+_BATCH = 16
+
+
+class _Verdict(NamedTuple):
+    fault: str = ""
+    seconds: float = 0.0
+    digest: str = ""
+
+
+def check(corpus: Corpus, name: str, limits: Limits, progress: Progress) -> Corpus:
+    """The corpus with `seconds` and `digest` set, and with faulty and repeated audio left out."""
+    verdicts = _verdicts(corpus.utterances, name, limits, progress)
+    utterances = [
+        replace(u, seconds=verdicts[u].seconds, digest=verdicts[u].digest) for u in corpus.utterances
+    ]
+    faults = {
+        new: verdicts[u].fault for u, new in zip(corpus.utterances, utterances, strict=True) if not new.digest
+    }
+    corpus = leave_out(replace(corpus, utterances=tuple(utterances)), faults)
+    return leave_out(corpus, _repeats(corpus))
+
+
+def _verdicts(
+    utterances: Sequence[Utterance], name: str, limits: Limits, progress: Progress
+) -> dict[Utterance, _Verdict]:
+    cache = Cache(_PRODUCER)
+    hashes = dict(_in_threads(_file_hash, list({utterance.path for utterance in utterances})))
+    verdicts: dict[Utterance, _Verdict] = {}
+    keys: dict[Utterance, str] = {}
+    for utterance in utterances:
+        if isinstance(content := hashes[utterance.path], OSError):
+            verdicts[utterance] = _Verdict(f"cannot be read ({content.strerror})")
+            continue
+        # The extension is part of the key because the decoder takes it as a hint.
+        key = hashlib.sha256(
+            f"{content} {utterance.path.suffix.lower()} {utterance.span}".encode()
+        ).hexdigest()
+        if (stored := cache.get(key)) is None:
+            keys[utterance] = key
+        else:
+            verdicts[utterance] = _Verdict(str(stored[0]), float(stored[1]), str(stored[2]))
+
+    seconds = sum(verdict.seconds for verdict in verdicts.values())
+    if seconds + len(keys) * MAX_UTTERANCE_SECONDS > limits.seconds:  # headers first, so a refusal is quick
+        seconds += sum(_examine(utterance, decode=False).seconds for utterance in keys)
+    if seconds > limits.seconds:
+        raise InputError(
+            f"{name} has more than the limit of {limits.seconds / HOUR:g} h of audio; give less."
+        )
+
+    if keys:
+        progress.start(f"checking {name}", len(keys))
+    for utterance, verdict in _in_threads(_examine, list(keys)):
+        verdicts[utterance] = verdict
+        if verdict.fault != UNREADABLE:  # which a passing failure of the disk can also cause
+            cache.put(keys[utterance], np.array([str(value) for value in verdict]))
+        progress.advance(1)
+    return verdicts
+
+
+def _examine(utterance: Utterance, *, decode: bool = True) -> _Verdict:
+    try:
+        if not utterance.path.stat().st_size:
+            return _Verdict("empty")
+        if fault := mp3_fault(utterance.path):
+            return _Verdict(fault)
+        with open_audio(utterance.path) as file, np.errstate(all="ignore"):
+            frames = frames_of(utterance, file)
+            if fault := header_fault(file, frames):
+                return _Verdict(fault)
+            # Kaldi, too, lets a segment overshoot its recording by half a second.
+            if utterance.span and np.inf > utterance.span[1] > file.frames / file.samplerate + 0.5:
+                return _Verdict("ends after its recording does")
+            if not decode:
+                return _Verdict(seconds=len(frames) / file.samplerate)
+            wave = read_mono(file, frames)
+            if len(wave) < len(frames) and file.format != "MP3":  # an MP3's length can be an estimate
+                return _Verdict(CUT_SHORT)
+            wave = to_sample_rate(wave, file.samplerate)
+    except (soundfile.SoundFileError, OSError, TypeError):  # TypeError: a name that asks for headerless audio
+        return _Verdict(UNREADABLE)
+    if fault := sample_fault(wave):
+        return _Verdict(fault)
+    return _Verdict("", len(wave) / SAMPLE_RATE, hashlib.sha256(wave.tobytes()).hexdigest())
+
+
+def _repeats(corpus: Corpus) -> dict[Utterance, str]:
+    """An id with two different recordings cannot be paired, and repeated audio would match itself."""
+    by_id = defaultdict(list)
+    for utterance in corpus.utterances:
+        by_id[utterance.id].append(utterance)
+    first: dict[str, Utterance] = {}
+    reasons = {}
+    for utterance in corpus.utterances:
+        if rival := next((u for u in by_id[utterance.id] if u.digest != utterance.digest), None):
+            reasons[utterance] = f"has the same id as {file_name(rival, corpus)}, but other audio"
+        elif (earlier := first.setdefault(utterance.digest, utterance)) is not utterance:
+            reasons[utterance] = f"the same audio as {file_name(earlier, corpus)}"
+    return reasons
+
+
+def _file_hash(path: Path) -> str | OSError:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        return error
+
+
+def _in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[tuple[Item, Result]]:
+    """Hashing, decoding and resampling all release the interpreter's lock."""
+    batches = [items[start : start + _BATCH] for start in range(0, len(items), _BATCH)]
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
+    try:
+        for results in pool.map(lambda batch: [(item, work(item)) for item in batch], batches):
+            yield from results
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,70 @@
+"""What makes a recording unusable. Scored anyway, silence or a stump would look like perfect privacy."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from vbe.corpus.audio import SAMPLE_RATE
+from vbe.limits import MAX_CHANNELS, MAX_UTTERANCE_SECONDS, MIN_UTTERANCE_SECONDS, SAMPLE_RATES
+
+UNREADABLE = "damaged, or not audio in a known format"
+CUT_SHORT = "cut short, since it holds less audio than its header says"
+
+_FRAME = SAMPLE_RATE // 50
+_SILENCE = 1e-4  # -80 dB of full scale, about three steps of 16-bit audio
+_LEAST_SOUND_SECONDS = 0.1
+_LOUDEST = 16.0  # floats may overshoot 1, but not as far as integers stored without scaling
+
+# libsndfile reads a truncated file as far as it goes, and says so only in its log.
+_LOGGED_SIZE = re.compile(r"^ *(?:data|SSND|Riff size) : (\d+) \(should be (\d+)\)", re.MULTILINE)
+_LOGGED_OGG_END = re.compile(r"^Ogg ?: (?:Junk after|Last page lacks|File ended unexp)", re.MULTILINE)
+_STREAMED_SIZE = 0x7F000000  # programs that write to a pipe put a size near 2 or 4 GB in the header
+
+
+def mp3_fault(path: Path) -> str:
+    """Checked before decoding, because the MP3 decoder complains on standard error."""
+    start, head = _after_id3(path)
+    if path.suffix.lower() == ".mp3" and not re.match(rb"\0*\xff[\xe0-\xff]|RIFF|fLaC|OggS", head):
+        return UNREADABLE
+    xing = re.match(rb"\xff.{12,37}?(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f]....(....)", head, re.DOTALL)
+    return CUT_SHORT if xing and int.from_bytes(xing[1]) > path.stat().st_size - start else ""
+
+
+def header_fault(file: soundfile.SoundFile, frames: range) -> str:
+    log = file.extra_info
+    sizes = [(int(stated), int(held)) for stated, held in _LOGGED_SIZE.findall(log)]
+    if any(held + 1 < stated < _STREAMED_SIZE for stated, held in sizes) or _LOGGED_OGG_END.search(log):
+        return CUT_SHORT
+    if not SAMPLE_RATES[0] <= file.samplerate <= SAMPLE_RATES[1]:
+        return f"sampled at {file.samplerate} Hz, outside {SAMPLE_RATES[0]} to {SAMPLE_RATES[1]} Hz"
+    if file.channels > MAX_CHANNELS:
+        return f"has more than {MAX_CHANNELS} channels"
+    if frames.stop >= 2**62:
+        return "written without its length, so it has to be encoded again to a file and not a pipe"
+    if len(frames) > MAX_UTTERANCE_SECONDS * file.samplerate:
+        return f"longer than {MAX_UTTERANCE_SECONDS} s, so it has to be cut into utterances"
+    return ""
+
+
+def sample_fault(wave: np.ndarray) -> str:
+    if not len(wave):
+        return "empty"
+    if not np.isfinite(wave).all():
+        return "has samples that are NaN or infinite"
+    if np.abs(wave).max() > _LOUDEST:
+        return "has samples far outside -1 to 1"
+    if len(wave) < MIN_UTTERANCE_SECONDS * SAMPLE_RATE:
+        return f"shorter than {MIN_UTTERANCE_SECONDS} s"
+    levels = wave[: len(wave) // _FRAME * _FRAME].reshape(-1, _FRAME).std(axis=1)
+    return "silent" if (levels > _SILENCE).sum() * _FRAME < _LEAST_SOUND_SECONDS * SAMPLE_RATE else ""
+
+
+def _after_id3(path: Path) -> tuple[int, bytes]:
+    with path.open("rb") as file:
+        start = 0
+        while (head := file.read(4096)).startswith(b"ID3") and len(head) >= 10 and start < 2**26:
+            start += 10 + sum((byte & 0x7F) << 7 * place for place, byte in enumerate(reversed(head[6:10])))
+            file.seek(start)
+        return start, head

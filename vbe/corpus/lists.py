@@ -1,0 +1,115 @@
+"""Kaldi's keyed lists, and the transcripts and genders that corpora keep beside their audio."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from vbe.corpus.source import Source, normal, relative
+from vbe.corpus.speech import Utterance
+from vbe.errors import InputError
+
+GENDERS = {"f": "f", "female": "f", "m": "m", "male": "m"}
+
+_SPEAKER_TABLES = {
+    "SPEAKERS.TXT": re.compile(r"^(\d+) *\| *([FM]) *\|", re.MULTILINE),  # LibriSpeech
+    "speaker-info.txt": re.compile(r"^(\S+)[ \t]+\d+[ \t]+([FM])\b", re.MULTILINE),  # VCTK
+}
+_TRANSCRIPT_SUFFIXES = (".normalized.txt", ".txt", ".lab")
+
+
+def read_map(source: Source, path: Path, *, form: str | None = None) -> dict[str, str]:
+    """Each line's first word and the rest of it. With `form`, a line has just the fields shown there."""
+    entries: dict[str, str] = {}
+    for number, line in enumerate(source.text(path).split("\n"), 1):
+        if not (fields := line.split(maxsplit=1)):
+            continue
+        if form and len(line.split()) != form.count("<"):
+            raise InputError(f"{source.name(path)}, line {number}: {line[:80]!r} should read '{form}'.")
+        key, value = fields[0], "".join(fields[1:]).strip()
+        if entries.setdefault(key, value) != value:
+            raise InputError(f"{source.name(path)}, line {number}: {key} is listed twice; keep one line.")
+    return entries
+
+
+def read_speakers(source: Source, folder: Path) -> dict[str, str]:
+    """Utterance to speaker, from the folder's utt2spk or spk2utt. Empty if it has neither."""
+    if source.holds(folder / "utt2spk"):
+        return read_map(source, folder / "utt2spk", form="<utterance> <speaker>")
+    speakers: dict[str, str] = {}
+    if source.holds(path := folder / "spk2utt"):
+        for speaker, utterances in read_map(source, path).items():
+            merge(speakers, dict.fromkeys(utterances.split(), speaker), source.name(path), "speaker")
+    return speakers
+
+
+def read_genders(source: Source) -> dict[str, str]:
+    genders: dict[str, str] = {}
+    for name, row in _SPEAKER_TABLES.items():
+        # These lie one level above the audio, which is often the folder that people give.
+        for path in filter(source.holds, [source.root.parent / name, *source.named(name)]):
+            for speaker, gender in row.findall(source.text(path)):
+                genders[speaker] = gender.lower()
+                if name == "speaker-info.txt" and speaker.isdigit():  # VCTK 0.80 lists p225 as 225
+                    genders[f"p{speaker}"] = gender.lower()
+    for path in source.named("spk2gender"):
+        genders |= known_genders(read_map(source, path, form="<speaker> <f|m>").items())
+    return genders
+
+
+def known_genders(stated: Iterable[tuple[str, str]]) -> dict[str, str]:
+    return {speaker: GENDERS[word.lower()] for speaker, word in stated if word.lower() in GENDERS}
+
+
+def read_transcripts(source: Source, utterances: Sequence[Utterance]) -> list[str | None]:
+    """From `text` and `*.trans.txt` lists, or from a text file named like the audio."""
+    lists: dict[Path, dict[str, str]] = {}
+    for path in source.files:
+        if path.name == "text" or path.name.endswith(".trans.txt"):
+            lists.setdefault(path.parent, {}).update(read_map(source, path))
+    files = {file for file in source.files if file.name.endswith(_TRANSCRIPT_SUFFIXES)}
+    listed = look_up(lists, utterances)
+    return [
+        _own_transcript(source, utterance, files) if text is None else text
+        for utterance, text in zip(utterances, listed, strict=True)
+    ]
+
+
+def look_up(lists: Mapping[Path, Mapping[str, str]], utterances: Sequence[Utterance]) -> list[str | None]:
+    """Each utterance's entry in the nearest list above its audio. `lists` is keyed by folder."""
+    if not lists:
+        return [None] * len(utterances)
+    # A list that lies above none of the audio, as in a Kaldi folder beside it, is matched by id alone.
+    above = {folder for parent in {u.path.parent for u in utterances} for folder in (parent, *parent.parents)}
+    apart = {key: value for folder in lists if folder not in above for key, value in lists[folder].items()}
+
+    def entry(utterance: Utterance) -> str | None:
+        path = utterance.path
+        for folder in path.parents:
+            if folder in lists:
+                name = relative(path, folder)
+                for key in (utterance.id, name, name.removesuffix(path.suffix), normal(path.stem)):
+                    if key in lists[folder]:
+                        return lists[folder][key]
+        return apart.get(utterance.id)
+
+    return [entry(utterance) for utterance in utterances]
+
+
+def merge(into: dict[str, str], entries: Mapping[str, str], name: str, what: str) -> None:
+    for key, value in entries.items():
+        if into.setdefault(key, value) != value:
+            raise InputError(f"{name}: the {what} of {key} is both {into[key]} and {value}; correct one.")
+
+
+def _own_transcript(source: Source, utterance: Utterance, files: set[Path]) -> str | None:
+    path = utterance.path
+    if utterance.span:
+        return None
+    for suffix in _TRANSCRIPT_SUFFIXES if files else ():
+        if (beside := path.with_name(path.stem + suffix)) in files:
+            return " ".join(source.text(beside).split())
+    if path.stem.startswith(path.parent.name + "_"):  # VCTK: wav48/p225/p225_001.wav, txt/p225/p225_001.txt
+        stem = re.sub(r"_mic[12]$", "", path.stem)
+        if source.holds(apart := path.parent.parent.parent / "txt" / path.parent.name / f"{stem}.txt"):
+            return " ".join(source.text(apart).split())
+    return None

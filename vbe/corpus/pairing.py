@@ -1,0 +1,120 @@
+"""Gives the versions of the same speech the same ids, speakers, transcripts and genders."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from vbe.corpus.finding import Finding
+from vbe.corpus.labels import Labels, Trust, by_pattern, settle, unclear
+from vbe.corpus.names import Trail, match_keys, trail_of
+from vbe.corpus.source import relative
+from vbe.corpus.speech import Corpus, LeftOut, Utterance
+from vbe.errors import InputError
+
+
+def pair(
+    findings: Mapping[str, Finding], speakers: str | None, known: Mapping[str, str]
+) -> dict[str, Corpus]:
+    """The utterances that every version has and whose speaker is known. Ids follow `known`, or the first."""
+    corpora = _with_shared_ids({name: finding.corpus for name, finding in findings.items()}, known)
+    renamed = [replace(findings[name], corpus=corpus) for name, corpus in corpora.items()]
+    if not set.intersection(*({u.id for u in corpus.utterances} for corpus in corpora.values())):
+        examples = " and ".join(f"{f.name} has {f.corpus.utterances[0].id}" for f in renamed)
+        raise InputError(f"No utterance is in every version ({examples}); give the files the same names.")
+    labels = speaker_labels(renamed, speakers, known)
+    corpora = keep_shared(corpora, "no partner in")
+    first = renamed[0].corpus
+    paired = next(iter(corpora.values())).utterances
+    nameless = [utterance for utterance in paired if utterance.id not in labels]
+    if len(nameless) == len(paired) or (not known and len(nameless) * 2 > len(paired)):
+        doubt = f"'{speakers}' does not match it" if speakers else renamed[0].doubt or "nothing states it"
+        raise unclear(renamed[0].name, _pattern_name(nameless[0], first), doubt)
+
+    everyone = [utterance for finding in reversed(renamed) for utterance in finding.corpus.utterances]
+    texts = {u.id: u.text for u in everyone if u.text is not None}
+    recordings = {u.id: u.recording for u in everyone if u.recording}
+    genders = _genders([finding.corpus for finding in renamed], labels)
+    for name, corpus in corpora.items():
+        corpus = leave_out(
+            corpus, {u: "its speaker is not given" for u in corpus.utterances if u.id not in labels}
+        )
+        utterances = tuple(
+            replace(u, speaker=labels[u.id], text=texts.get(u.id), recording=recordings.get(u.id, ""))
+            for u in corpus.utterances
+        )
+        corpora[name] = replace(corpus, utterances=utterances, genders=genders)
+    return corpora
+
+
+def speaker_labels(
+    findings: Sequence[Finding], pattern: str | None, known: Mapping[str, str]
+) -> dict[str, str]:
+    claims = [Labels("the lists", Trust.KNOWN, known)]
+    for finding in findings:
+        utterances = finding.corpus.utterances
+        if pattern:
+            names = {u.id: _pattern_name(u, finding.corpus) for u in utterances}
+            claims.append(by_pattern(pattern, names, finding.name))
+        else:
+            claims.append(Labels(finding.name, finding.trust, {u.id: u.speaker for u in utterances}))
+    return settle(claims)
+
+
+def keep_shared(corpora: Mapping[str, Corpus], reason: str) -> dict[str, Corpus]:
+    """Leave out each utterance that some version lacks. The reason is followed by that version's name."""
+    ids = {name: {utterance.id for utterance in corpus.utterances} for name, corpus in corpora.items()}
+
+    def unpaired(corpus: Corpus) -> dict[Utterance, str]:
+        lacking = ((u, [name for name in ids if u.id not in ids[name]]) for u in corpus.utterances)
+        return {utterance: f"{reason} {' or '.join(names)}" for utterance, names in lacking if names}
+
+    return {name: leave_out(corpus, unpaired(corpus)) for name, corpus in corpora.items()}
+
+
+def leave_out(corpus: Corpus, reasons: Mapping[Utterance, str]) -> Corpus:
+    if not reasons:
+        return corpus
+    named = [LeftOut(file_name(utterance, corpus), reason) for utterance, reason in reasons.items()]
+    kept = tuple(utterance for utterance in corpus.utterances if utterance not in reasons)
+    return replace(corpus, utterances=kept, left_out=(*corpus.left_out, *named))
+
+
+def file_name(utterance: Utterance, corpus: Corpus) -> str:
+    name = relative(utterance.path, corpus.root)
+    return f"{utterance.id} in {name}" if utterance.span else name
+
+
+def _with_shared_ids(corpora: Mapping[str, Corpus], known: Mapping[str, str]) -> dict[str, Corpus]:
+    trails = [{u.id: _trail(u) for u in corpus.utterances} for corpus in corpora.values()]
+    keys = match_keys([{name: trail_of(name) for name in known}, *trails])
+    ids: dict[Trail, str] = {}
+    used: set[str] = set()
+    for version in keys:
+        for name, key in sorted(version.items()):
+            if key not in ids:
+                # Another utterance may have this id in an earlier version: alice/1 there, and bob/1 here.
+                ids[key] = "/".join(("", *key)) if name in used else name
+                used.add(ids[key])
+    renamed = {}
+    for (name, corpus), version in zip(corpora.items(), keys[1:], strict=True):
+        utterances = (replace(u, id=ids[version[u.id]]) for u in corpus.utterances)
+        renamed[name] = replace(corpus, utterances=tuple(sorted(utterances, key=lambda u: u.id)))
+    return renamed
+
+
+def _trail(utterance: Utterance) -> Trail:
+    own, file = trail_of(utterance.id), trail_of(utterance.path)
+    return file if file[-len(own) :] == own else own
+
+
+def _pattern_name(utterance: Utterance, corpus: Corpus) -> str:
+    return utterance.id if utterance.span else relative(utterance.path, corpus.root)
+
+
+def _genders(corpora: Sequence[Corpus], labels: Mapping[str, str]) -> dict[str, str]:
+    genders = {}
+    for corpus in reversed(corpora):
+        for utterance in corpus.utterances:
+            speaker = labels.get(utterance.id, "")
+            if speaker and (gender := corpus.genders.get(speaker) or corpus.genders.get(utterance.speaker)):
+                genders[speaker] = gender
+    return genders

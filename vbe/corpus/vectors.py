@@ -1,0 +1,162 @@
+"""One file of embeddings, in each of the formats that toolkits write."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tokenize import TokenError
+
+import numpy as np
+
+from vbe.corpus.archives import DAMAGE, open_zip
+from vbe.corpus.ark import read_ark, read_scp
+from vbe.corpus.headers import name_columns
+from vbe.corpus.lists import read_map, read_speakers
+from vbe.corpus.source import Source, printable
+from vbe.errors import InputError
+
+SAVED_TENSOR = "speaker_vectors.pt"
+
+
+@dataclass(frozen=True)
+class Vectors:
+    utterances: list[str]
+    speakers: list[str]  # "" where the file does not say
+    matrix: np.ndarray
+
+
+def read_vectors(source: Source, path: Path) -> Vectors:
+    reader = {".npz": _npz, ".ark": _kaldi, ".scp": _kaldi, ".pt": _saved_tensor}.get(
+        path.suffix.lower(), _table
+    )
+    return reader(source, path)
+
+
+def _npz(source: Source, path: Path) -> Vectors:
+    name, wanted = source.name(path), ("utterance", "speaker", "embedding")
+    try:
+        with source.reading(path), open_zip(path, name, source.limits, source.limits.table_bytes) as archive:
+            members = archive.namelist()
+            keys = name_columns([member.removesuffix(".npy") for member in members], [], name)
+            arrays = {
+                key: np.lib.format.read_array(archive.open(member), allow_pickle=False)
+                for key, member in zip(keys, members, strict=True)
+                if key in wanted
+            }
+    except (*DAMAGE, MemoryError, OverflowError, SyntaxError, TokenError) as error:
+        if "allow_pickle" in str(error):
+            raise InputError(
+                f"{name} holds Python objects, which are never loaded; save ids with dtype=str."
+            ) from error
+        raise InputError(
+            f"{name} is damaged or not an .npz file; write it again with numpy.savez."
+        ) from error
+    if not {"utterance", "embedding"} <= arrays.keys():
+        raise InputError(f"{name} has the arrays {', '.join(keys)[:200]}; it needs {', '.join(wanted)}.")
+    matrix = _rows(arrays.pop("embedding"), name)
+    source.admit(4 * matrix.size + 200 * len(matrix), path)
+    ids = {"speaker": [""] * len(matrix)}
+    for key, array in arrays.items():
+        if array.shape != matrix.shape[:1] or array.dtype.kind not in "USiu":
+            raise InputError(
+                f"{name}: {key} should hold one text or integer for each of the {len(matrix)} vectors."
+            )
+        words = np.strings.decode(array, errors="replace") if array.dtype.kind == "S" else array
+        ids[key] = [printable(str(word)).strip() for word in words.tolist()]
+    return Vectors(ids["utterance"], ids["speaker"], matrix)
+
+
+def _table(source: Source, path: Path) -> Vectors:
+    from vbe.corpus.tables import read_table  # Arrow is slow to import
+
+    def dimensions(names: Sequence[str]) -> list[str]:
+        """The largest family of numbered columns, so that a duration or an age is not taken for one."""
+        if "embedding" in names:
+            return ["embedding"]
+        numbered = [match for name in names if (match := re.fullmatch(r"(\D*)(\d+)(\D*)", name))]
+        families = Counter(match[1] for match in numbered).most_common(2)
+        if not families or families[0][1] < 2 or (families[1:] and families[1][1] > 1):
+            raise InputError(
+                f"{source.name(path)} needs one set of numbered columns (e0, e1, ...) or one column named "
+                "embedding; rename its columns."
+            )
+        return [m[0] for m in sorted(numbered, key=lambda m: int(m[2])) if m[1] == families[0][0]]
+
+    table = read_table(
+        source,
+        path,
+        needs=["utterance"],
+        words=["utterance", "speaker"],
+        numbers=dimensions,
+        dtype=np.float32,
+    )
+    utterances = table.words("utterance").array().tolist()
+    speakers = table.words("speaker").array().tolist() if "speaker" in table.text else [""] * len(utterances)
+    return Vectors(utterances, speakers, table.numbers)
+
+
+def _kaldi(source: Source, path: Path) -> Vectors:
+    keys, vectors = (read_ark if path.suffix.lower() == ".ark" else read_scp)(source, path)
+    if len({len(vector) for vector in vectors}) != 1:
+        raise InputError(
+            f"{source.name(path)} has no vectors, or some of different lengths; use one model's."
+        )
+    speakers = read_speakers(source, path.parent)
+    with np.errstate(over="ignore"):
+        return Vectors(keys, [speakers.get(key, "") for key in keys], np.array(vectors, dtype=np.float32))
+
+
+def _saved_tensor(source: Source, path: Path) -> Vectors:
+    """VoicePrivacy's utt-level folder: one tensor, with lists that say whose each row is."""
+    name, index, owners = source.name(path), path.with_name("id2idx"), path.with_name("idx2spk")
+    if not source.holds(index):
+        raise InputError(f"{name} has no id2idx beside it; give the whole utt-level folder.")
+    try:
+        rows = {key: int(row) for key, row in read_map(source, index, form="<utterance> <row>").items()}
+        stated = read_map(source, owners, form="<row> <speaker>") if source.holds(owners) else {}
+        speakers = {int(row): speaker for row, speaker in stated.items()}
+    except ValueError as error:
+        raise InputError(
+            f"{source.name(path.parent)}: a row in id2idx or idx2spk is not an integer; correct it."
+        ) from error
+    matrix = _rows(_load_tensor(source, path), name)
+    if sorted(rows.values()) != list(range(len(matrix))):
+        raise InputError(
+            f"{source.name(index)} does not name each of the {len(matrix)} rows once; save both again."
+        )
+    return Vectors(
+        sorted(rows, key=rows.__getitem__), [speakers.get(row, "") for row in range(len(rows))], matrix
+    )
+
+
+def _load_tensor(source: Source, path: Path) -> np.ndarray:
+    import torch
+
+    name = source.name(path)
+    try:
+        with (
+            open_zip(path, name, source.limits, source.limits.table_bytes),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            tensor = torch.load(path, map_location="cpu", weights_only=True)
+        source.admit(4 * tensor.numel(), path)
+        return tensor.detach().float().numpy()
+    except InputError:
+        raise
+    except Exception as error:  # a damaged pickle can fail in any way
+        raise InputError(
+            f"{name} is damaged or is not one plain tensor; save one with torch.save."
+        ) from error
+
+
+def _rows(array: np.ndarray, name: str) -> np.ndarray:
+    if array.ndim == 3 and array.shape[1] == 1:  # as SpeechBrain returns them
+        array = array[:, 0]
+    if array.ndim != 2 or not array.size or array.dtype.kind not in "fiu":
+        raise InputError(
+            f"{name}: the embeddings are {array.dtype} of shape {array.shape}; "
+            "give one row of numbers an utterance."
+        )
+    return array
