@@ -3,10 +3,12 @@
 import ctypes
 import os
 import re
-from functools import cache
 from pathlib import Path
 
 from vbe.errors import InputError
+
+# The user's own wish, and oneDNN's caps on the instructions that it may use.
+_FLOAT32_SWITCHES = ("VBE_FLOAT32", "ONEDNN_MAX_CPU_ISA", "DNNL_MAX_CPU_ISA")
 
 
 def cores() -> int:
@@ -33,11 +35,12 @@ def resolve_device(device: str) -> str:
     return device
 
 
-@cache
 def has_native_bf16() -> bool:
     """True on x86 Linux with bfloat16 instructions. Everything else, Arm included, computes in float32."""
+    if any(os.environ.get(name) for name in _FLOAT32_SWITCHES):
+        return False
     info = Path("/proc/cpuinfo")
-    return info.exists() and "avx512_bf16" in info.read_text().split()
+    return info.exists() and "avx512_bf16" in info.read_text()
 
 
 def fastest_precision(device: str) -> str:

@@ -45,7 +45,7 @@ class DVector(Feature):
             revision=file_hash(self._checkpoint()),
             engine=torch_engine(device),
             precision=fastest_precision(device),
-            recipe="2",
+            recipe="3",
         )
 
     @loaded_once
@@ -76,7 +76,7 @@ class DVector(Feature):
 
 def volume_gain(wave: np.ndarray) -> float:
     """The factor that raises a quiet wave to -30 dBFS. A louder wave is left as it is."""
-    rms = float(np.sqrt(np.mean(np.square(wave, dtype=np.float64))))
+    rms = float(np.sqrt(np.mean(np.square(wave))))
     return MIN_RMS / rms if 0 < rms < MIN_RMS else 1.0
 
 

@@ -1,11 +1,13 @@
 """From what the user typed to a feature. A feature's module is imported only when it is asked for."""
 
+import os
 from pathlib import Path
 from pkgutil import resolve_name
 
 from vbe.errors import InputError
 from vbe.features.base import Feature
 from vbe.features.device import resolve_device
+from vbe.features.weights import Weights
 
 _CLASSES = {
     "ecapa": "vbe.features.ecapa:Ecapa",
@@ -27,8 +29,13 @@ def load_feature(spec: str, device: str = "auto") -> Feature:
         if equals and not source:
             raise InputError(f"{spec} names no source: put a folder or a hub id after the equals sign.")
         return resolve_name(_CLASSES[name])(source or None, device)
-    if spec and (path := Path(spec).expanduser()).exists():
-        return resolve_name("vbe.features.trained:load_attacker")(path, device)
+    if os.path.lexists(path := os.path.expanduser(spec)):  # noqa: PTH111 (pathlib raises on odd names)
+        return resolve_name("vbe.features.trained:load_attacker")(Path(path), device)
     raise InputError(
         f"There is no feature called {spec!r}: use {', '.join(FEATURES)} or the path of a saved attacker."
     )
+
+
+def feature_weights() -> dict[str, Weights]:
+    """Where each feature's default weights come from. Nothing is downloaded."""
+    return {name: resolve_name(where).weights for name, where in _CLASSES.items()}

@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -14,7 +14,7 @@ from vbe.corpus.audio import load_audio
 from vbe.corpus.speech import Utterance
 from vbe.errors import InputError, VbeError
 from vbe.features.base import Extractor
-from vbe.features.device import cores
+from vbe.features.device import cores, has_native_bf16
 from vbe.progress import Progress
 
 Batch = Sequence[Utterance]
@@ -62,14 +62,14 @@ def cluster_workers(extractor: Extractor, address: str, progress: Progress) -> I
     executor, packed = client.get_executor(pure=False), pickle.dumps(extractor)
 
     def submit(batch: Batch) -> Future[list[np.ndarray]]:
-        if client.status != "running":
-            raise ConnectionError
         return executor.submit(_run_packed, packed, [replace(u, path=u.path.absolute()) for u in batch])
 
     try:
         yield Workers(submit, lambda batches: len(batches) <= CLUSTER_BATCHES)
     except KilledWorker as error:
         raise VbeError(f"Workers at {address} keep dying on one batch: give them more memory.") from error
+    except CancelledError as error:
+        raise VbeError(f"The scheduler at {address} was lost: run again to resume.") from error
     finally:
         client.close()
 
@@ -78,11 +78,14 @@ def _run(extractor: Extractor, batch: Batch) -> list[np.ndarray]:
     return extractor.extract([load_audio(utterance) for utterance in batch])
 
 
-def _run_packed(extractor: bytes, batch: Batch) -> list[np.ndarray]:
+def _run_packed(packed: bytes, batch: Batch) -> list[np.ndarray]:
     for utterance in batch:
         if not utterance.path.exists():
             raise InputError(f"A worker cannot see {utterance.path}: put the audio on a disk that all share.")
-    return _run(_unpack(extractor), batch)
+    extractor = _unpack(packed)
+    if "bf" in extractor.card.precision and not has_native_bf16():
+        raise InputError("A worker has no bfloat16, unlike this machine: run again with VBE_FLOAT32=1.")
+    return _run(extractor, batch)
 
 
 # A worker keeps its extractor between tasks, and so loads the network once.

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+import torch
+
+from benchmarks.peers import import_resemblyzer
+from vbe.features.dvector import DVector, speech_mask, volume_gain, window_starts
+
+
+@pytest.fixture(scope="module")
+def resemblyzer():
+    return import_resemblyzer()
+
+
+@pytest.fixture(scope="module")
+def expected(resemblyzer, varied_waves):
+    encoder = resemblyzer.VoiceEncoder("cpu", verbose=False)
+    return [encoder.embed_utterance(resemblyzer.preprocess_wav(wave)) for wave in varied_waves]
+
+
+def test_agrees_with_resemblyzer(varied_waves, expected, least_cosine):
+    assert np.vecdot(DVector().extract(varied_waves), expected).min() >= least_cosine
+
+
+def test_windows_are_resemblyzers_at_every_length(resemblyzer):
+    for samples in [0, 1, *range(159, 80_000, 160), *range(160, 80_000, 160)]:
+        _, slices = resemblyzer.VoiceEncoder.compute_partial_slices(samples, rate=1.3, min_coverage=0.75)
+        assert list(window_starts(samples)) == [window.start for window in slices]
+
+
+def test_neighbours_change_nothing(varied_waves):
+    feature = DVector()
+    alone = [feature.extract([wave])[0] for wave in varied_waves]
+    np.testing.assert_allclose(feature.extract(varied_waves), alone, atol=1e-6)
+
+
+def test_clips_that_the_detector_rejects_keep_their_differences(resemblyzer):
+    time = np.arange(32_000) / 16_000
+    hums = [(0.05 * np.sin(2 * np.pi * hertz * time)).astype(np.float32) for hertz in (6000, 7500)]
+    assert all(len(resemblyzer.preprocess_wav(hum)) < 8000 for hum in hums)
+    assert all(speech_mask(hum).all() for hum in hums)
+    first, second = DVector().extract(hums)
+    assert first @ second < 0.99
+
+
+def test_silence_and_a_few_samples_are_finite():
+    assert np.isfinite(DVector().extract([np.zeros(16_000, np.float32), np.ones(100, np.float32)])).all()
+
+
+def test_gradients_reach_the_wave_through_the_same_network(varied_waves):
+    feature, wave = DVector(), varied_waves[0]
+    speech = torch.tensor(volume_gain(wave) * wave[speech_mask(wave)], requires_grad=True)
+    vector = feature.network.embed([speech])[0]
+    vector.max().backward()
+    assert speech.grad.abs().max() > 0
+    assert vector.detach().numpy() @ feature.extract([wave])[0] > 0.999

@@ -1,0 +1,58 @@
+import subprocess
+import sys
+
+import pytest
+
+from vbe.errors import InputError
+from vbe.features.device import cores, has_native_bf16, resolve_device
+from vbe.features.registry import FEATURES, feature_weights, load_feature
+
+
+@pytest.mark.parametrize("spec", ["dvektor", "", "no/such/attacker", "x" * 5000])
+def test_an_unknown_feature_lists_the_known(spec):
+    with pytest.raises(InputError, match=", ".join(FEATURES)):
+        load_feature(spec)
+
+
+def test_an_empty_source_is_not_taken_for_the_default():
+    with pytest.raises(InputError, match="names no source"):
+        load_feature("dvector=")
+
+
+def test_making_features_imports_no_model_library(tmp_path):
+    (tmp_path / "embedding_model.ckpt").touch()
+    script = f"""
+import sys, vbe.features.extraction
+from vbe.features.registry import load_feature
+for spec in ("dvector", "f0", "ecapa={tmp_path}", "xvector={tmp_path}"):
+    load_feature(spec, "cpu")
+print(sorted({{"torch", "numba", "librosa", "speechbrain", "distributed"}} & set(sys.modules)))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+
+
+def test_every_feature_says_where_its_weights_come_from():
+    weights = feature_weights()
+    assert tuple(weights) == FEATURES
+    assert weights["dvector"].present()
+    assert "speechbrain/spkrec-ecapa-voxceleb" in weights["ecapa"].how_to_get
+
+
+@pytest.mark.parametrize("device", ["gpu", "cuda:x", "cuda:99", ""])
+def test_a_device_that_is_not_here_is_refused(device):
+    with pytest.raises(InputError, match="auto"):
+        resolve_device(device)
+
+
+@pytest.mark.parametrize(("gpus", "device"), [(0, "cpu"), (2, "cuda")])
+def test_auto_takes_a_gpu_when_there_is_one(monkeypatch, gpus, device):
+    monkeypatch.setattr("vbe.features.device._gpu_count", lambda: gpus)
+    assert resolve_device("auto") == device
+
+
+def test_the_environment_sets_cores_and_precision(monkeypatch):
+    monkeypatch.setenv("CPU_CORES", "37")
+    monkeypatch.setenv("VBE_FLOAT32", "1")
+    assert (cores(), has_native_bf16()) == (37, False)
+    monkeypatch.setenv("CPU_CORES", "0")
+    assert cores() >= 1

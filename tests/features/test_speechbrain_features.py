@@ -1,0 +1,88 @@
+import shutil
+
+import numpy as np
+import pytest
+import torch
+
+from benchmarks import peers
+from vbe.errors import InputError, ModelUnavailable
+from vbe.features.registry import load_feature
+
+CHECKPOINT = "embedding_model.ckpt"
+
+
+@pytest.fixture(scope="module")
+def models(tmp_path_factory, varied_waves):
+    """Random weights in the published layout."""
+    root = tmp_path_factory.mktemp("speechbrain")
+    peers.write_random_model(root / "ecapa", peers.ecapa_yaml(channels=256), varied_waves)
+    peers.write_random_model(root / "xvector", peers.xvector_yaml(), varied_waves)
+    return root
+
+
+@pytest.fixture(scope="module", params=["ecapa", "xvector"])
+def name(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def expected(models, name, varied_waves):
+    encoder = peers.speechbrain_encoder(models / name)
+    return torch.cat([encoder.encode_batch(torch.tensor(wave))[0] for wave in varied_waves])
+
+
+def test_agrees_with_speechbrains_own_loader(models, name, varied_waves, expected, least_cosine):
+    ours = torch.tensor(np.array(load_feature(f"{name}={models / name}", "cpu").extract(varied_waves)))
+    centre = expected.mean(dim=0)  # what all clips share would flatter the cosine
+    assert torch.cosine_similarity(ours, expected).min() >= least_cosine
+    assert torch.cosine_similarity(ours - centre, expected - centre).min() >= least_cosine
+    np.testing.assert_allclose(ours.norm(dim=1), expected.norm(dim=1), rtol=0.02)
+
+
+def test_the_same_wave_always_gives_the_same_vector(models, name, varied_waves):
+    feature = load_feature(f"{name}={models / name}", "cpu")
+    shortest_allowed = varied_waves[0][8000:12_000]
+    [alone] = feature.extract([shortest_allowed])
+    assert np.array_equal(feature.extract([varied_waves[1], shortest_allowed])[1], alone)
+
+
+def test_the_card_tells_weights_and_precisions_apart(models, tmp_path, monkeypatch):
+    monkeypatch.setattr("vbe.features.device.has_native_bf16", lambda: True)
+    fast = load_feature(f"ecapa={models / 'ecapa'}", "cpu").card
+    other = load_feature(f"ecapa={models / 'xvector'}", "cpu").card
+    monkeypatch.setattr("vbe.features.device.has_native_bf16", lambda: False)
+    exact = load_feature(f"ecapa={models / 'ecapa'}", "cpu").card
+    assert (fast.source, fast.precision, exact.precision) == ("ecapa", "bfloat16", "float32")
+    assert fast.revision != other.revision
+
+
+def test_a_training_run_with_one_checkpoint_loads_and_two_are_refused(models, tmp_path):
+    shutil.copytree(models / "ecapa", tmp_path / "CKPT+2024-01-01")
+    assert load_feature(f"ecapa={tmp_path}").checkpoint == tmp_path / "CKPT+2024-01-01" / CHECKPOINT
+    shutil.copytree(models / "ecapa", tmp_path / "CKPT+2024-01-02")
+    with pytest.raises(InputError, match="2 checkpoints"):
+        load_feature(f"ecapa={tmp_path}")
+
+
+def test_no_code_in_a_model_folder_runs(models, tmp_path, varied_waves):
+    marker = tmp_path / "ran"
+
+    class Payload:
+        def __reduce__(self):
+            return marker.mkdir, ()
+
+    shutil.copy(models / "ecapa" / CHECKPOINT, tmp_path)
+    (tmp_path / "hyperparams.yaml").write_text(f"a: !apply:os.mkdir [{marker}]")
+    load_feature(f"ecapa={tmp_path}").extract(varied_waves[:1])
+    torch.save({"weight": Payload()}, tmp_path / CHECKPOINT)
+    with pytest.raises(ModelUnavailable, match="more than tensors"):
+        load_feature(f"ecapa={tmp_path}").extract(varied_waves[:1])
+    assert not marker.exists()
+
+
+def test_a_wrong_or_cut_checkpoint_is_named(models, tmp_path, varied_waves):
+    with pytest.raises(ModelUnavailable, match="another kind of network"):
+        load_feature(f"ecapa={models / 'xvector'}").extract(varied_waves[:1])
+    (tmp_path / CHECKPOINT).write_bytes((models / "ecapa" / CHECKPOINT).read_bytes()[:5000])
+    with pytest.raises(ModelUnavailable, match="damaged"):
+        load_feature(f"ecapa={tmp_path}").extract(varied_waves[:1])
