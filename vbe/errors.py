@@ -11,3 +11,7 @@ class InputError(VbeError):
 
 class ModelUnavailable(VbeError):
     """A model's weights cannot be had. The message says why, and how to supply them."""
+
+
+class NotAllowed(InputError):
+    """The visitor may not see or change this. It is also the answer for what does not exist."""

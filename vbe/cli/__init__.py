@@ -1,1 +1,51 @@
-"""The vbe command."""
+"""The vbe command. Its modules import the core only when a command runs, so that help is instant."""
+
+import os
+import sys
+
+import typer
+
+from vbe import __version__
+from vbe.cli import baseline, benchmark, hosting, runs, tracks
+from vbe.errors import InputError, VbeError
+
+app = typer.Typer(
+    help="Measure how much of a speaker's identity survives anonymisation, and whether a protection against "
+    "voice cloning survives purification.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(tracks.app)
+app.add_typer(baseline.app)
+app.add_typer(hosting.app)
+app.add_typer(runs.app, name="runs")
+app.add_typer(benchmark.app, name="benchmark")
+app.add_typer(hosting.accounts, name="accounts")
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        print(f"vbe {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(_: bool = typer.Option(False, "--version", callback=_version, help="Show the version.")) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="vbe")
+    except VbeError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        about = (
+            f": {os.fsdecode(error.filename)}"
+            if isinstance(error.filename, str | bytes | os.PathLike)
+            else ""
+        )
+        print(f"Error: {error.strerror or error}{about}.", file=sys.stderr)
+        sys.exit(1)

@@ -44,7 +44,7 @@ def permutation_p(scores: Scores) -> float:
 
 
 def _places(block: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Where the given columns of each row fall when it is sorted. Any fixed rule for ties keeps the test exact."""
+    """Where the given columns fall in each sorted row. Any fixed rule for ties keeps the test exact."""
     if block.shape[1] <= columns.shape[1]:
         return np.take_along_axis(block.argsort(axis=1).argsort(axis=1), columns, axis=1)
     chosen = np.take_along_axis(block, columns, axis=1)

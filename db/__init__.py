@@ -1,0 +1,1 @@
+"""SQLAlchemy tables and queries. Knows nothing about audio."""

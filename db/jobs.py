@@ -1,0 +1,52 @@
+"""Queries on the job queue."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from db.runs import Values, Visitor, owned_by
+from db.tables import jobs, runs
+
+# "cancelling" is a running job that has been asked to stop.
+ACTIVE = ("queued", "running", "cancelling")
+
+
+def insert(connection: sa.Connection, job: Values) -> int:
+    return connection.execute(jobs.insert().returning(jobs.c.id), job).scalar_one()
+
+
+def newest(
+    connection: sa.Connection, visitor: Visitor, limit: int, job_id: int | None = None
+) -> Sequence[sa.RowMapping]:
+    """With the number of jobs `ahead` of each in the queue."""
+    other = jobs.alias()
+    ahead = (
+        sa.select(sa.func.count()).where(other.c.state.in_(ACTIVE), other.c.id < jobs.c.id).scalar_subquery()
+    )
+    query = sa.select(jobs, ahead.label("ahead")).where(owned_by(visitor, jobs.c.owner))
+    query = query if job_id is None else query.where(jobs.c.id == job_id)
+    return connection.execute(query.order_by(jobs.c.id.desc()).limit(limit)).mappings().all()
+
+
+def active(connection: sa.Connection) -> Sequence[sa.RowMapping]:
+    """Oldest first."""
+    return (
+        connection.execute(jobs.select().where(jobs.c.state.in_(ACTIVE)).order_by(jobs.c.id)).mappings().all()
+    )
+
+
+def count_since(connection: sa.Connection, owner: str, since: datetime) -> int:
+    query = sa.select(sa.func.count()).where(jobs.c.owner == owner, jobs.c.created >= since)
+    return connection.execute(query).scalar_one()
+
+
+def update(connection: sa.Connection, job_id: int, while_in: Sequence[str], **values: Any) -> bool:
+    """Change a job that is in one of the given states. False if it is not."""
+    change = jobs.update().where(jobs.c.id == job_id, jobs.c.state.in_(while_in)).values(values)
+    return connection.execute(change).rowcount > 0
+
+
+def run_ids(connection: sa.Connection, job_id: int) -> list[int]:
+    return list(connection.scalars(sa.select(runs.c.id).where(runs.c.job_id == job_id).order_by(runs.c.id)))

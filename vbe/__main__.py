@@ -1,0 +1,3 @@
+from vbe.cli import main
+
+main()

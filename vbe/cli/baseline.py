@@ -1,0 +1,37 @@
+"""Writing a baseline system's audio."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import vbe
+from vbe.baselines.registry import BASELINES, DEFAULT_SNR
+from vbe.cli import options
+
+app = typer.Typer()
+
+
+@app.command(
+    epilog="\n\n".join(f"{name} ({one.kind}): {one.description}." for name, one in BASELINES.items())
+)
+def baseline(
+    name: Annotated[str, typer.Argument(help=", ".join(BASELINES))],
+    source: Annotated[
+        Path, typer.Argument(metavar="IN", help="A folder, a manifest or an archive of speech.")
+    ],
+    out: Annotated[Path, typer.Argument(help="A new folder, which gets the same layout and transcripts.")],
+    seed: Annotated[int, typer.Option(min=0, help="Decides each utterance's randomness.")] = 0,
+    snr: Annotated[float | None, typer.Option(help=f"For protect: in dB. Default: {DEFAULT_SNR:g}.")] = None,
+    speakers: options.Speakers = None,
+) -> None:
+    """Anonymise, protect or purify speech with a reference system."""
+    from vbe.cli import console
+
+    with console.progress_bars() as progress:
+        written = vbe.write_baseline(
+            name, source, out, seed=seed, snr=snr, speakers=speakers, progress=progress
+        )
+    for item in written.left_out:
+        console.say(f"Warning: left out {item.name} ({item.reason}).", console.ERR, "yellow")
+    console.say(f"Wrote {len(written.utterances)} utterances to {out}.")

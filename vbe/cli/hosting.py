@@ -1,0 +1,76 @@
+"""Looking after an installation: its models, its cache and its accounts."""
+
+import shutil
+
+import typer
+
+from vbe.cli import options
+
+app = typer.Typer()
+accounts = typer.Typer(help="Accounts for a public server that is not a Space.", no_args_is_help=True)
+
+
+@app.command()
+def models(as_json: options.Json = False) -> None:
+    """Which models are here, and how to get the rest."""
+    from vbe.cli import console
+    from vbe.features.registry import feature_weights
+    from vbe.runs.views.table import Table
+    from vbe.utility.nisqa import Nisqa
+    from vbe.utility.whisper import Whisper
+
+    weights = feature_weights() | {"whisper": Whisper.weights, "nisqa": Nisqa.weights}
+    found = {
+        name: {"present": w.present(), "source": w.source, "licence": w.licence, "how_to_get": w.how_to_get}
+        for name, w in weights.items()
+    }
+    if as_json:
+        console.print_json(found)
+        return
+    rows = [
+        [
+            name,
+            about["source"],
+            about["licence"],
+            "here" if about["present"] else f"missing: {about['how_to_get']}",
+        ]
+        for name, about in found.items()
+    ]
+    note = "To use a copy of your own: --features NAME=FOLDER, --whisper FOLDER, --nisqa FILE."
+    console.print_tables(
+        [Table("Models", ["Model", "Source", "Licence", "State"], rows, note, 4, explain_rows=False)]
+    )
+
+
+@app.command()
+def clear_cache() -> None:
+    """Delete cached embeddings, transcripts and scores. Stored runs and models stay."""
+    from vbe.home import home
+
+    if (cache := home() / "cache").exists():
+        shutil.rmtree(cache)
+
+
+@accounts.command()
+def add(name: str) -> None:
+    """Make an account, or give one a new key. The key is shown only now."""
+    from vbe.runs.accounts import add_account
+
+    print(add_account(name))
+
+
+@accounts.command()
+def remove(name: str) -> None:
+    """Remove an account. Its runs stay."""
+    from vbe.runs.accounts import remove_account
+
+    remove_account(name)
+
+
+@accounts.command("list")
+def list_all() -> None:
+    """The accounts' names."""
+    from vbe.runs.accounts import list_accounts
+
+    for name in list_accounts():
+        print(name)

@@ -1,0 +1,1 @@
+"""Benchmarks, their entries and their boards."""

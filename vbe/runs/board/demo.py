@@ -1,0 +1,114 @@
+"""Both tracks on the bundled sample: two benchmarks, with the baselines scored on them."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from vbe.baselines.registry import PURIFIERS
+from vbe.baselines.writing import write_baseline
+from vbe.errors import ModelUnavailable
+from vbe.progress import SILENT, Progress
+from vbe.runs.board.benchmarks import freeze_privacy, freeze_purification, get_benchmark, list_benchmarks
+from vbe.runs.board.entries import enter_benchmark
+from vbe.runs.evaluate import evaluate_privacy
+from vbe.runs.purifiers import try_purifiers
+from vbe.runs.run import Run
+from vbe.runs.store import Filing, get_run, list_runs
+from vbe.sample import SPEECH
+from vbe.tracks.settings import Settings
+from vbe.utility.whisper import Whisper
+
+PRIVACY, PURIFICATION = "sample-privacy", "sample-purification"
+PROTECTED_A_VOICE = 3
+# Small enough for two cores to finish in about two minutes.
+PRIVACY_SETTINGS, PURIFICATION_SETTINGS = Settings(utility_subset=30), Settings(utility_subset=12)
+PUBLISHED = Filing(public=True)
+
+
+def run_demo(progress: Progress = SILENT, filing: Filing = PUBLISHED) -> list[Run]:
+    """The runs of McAdams, of unchanged speech and of each purifier. Existing ones are kept."""
+    try:
+        Whisper()
+    except ModelUnavailable:
+        progress.note("Whisper is unavailable and a benchmark needs it, so these runs join no board.")
+        return _without_boards(progress, filing)
+    frozen = {benchmark.name for benchmark in list_benchmarks()}
+    if PRIVACY not in frozen:
+        freeze_privacy(PRIVACY, SPEECH, settings=PRIVACY_SETTINGS, progress=progress)
+    runs = [_enter(PRIVACY, baseline, progress, filing) for baseline in ("mcadams", None)]
+    if PURIFICATION not in frozen:
+        with _protected(progress) as (clean, protected):
+            freeze_purification(
+                PURIFICATION,
+                clean,
+                protected,
+                enrol=SPEECH,
+                settings=PURIFICATION_SETTINGS,
+                progress=progress,
+            )
+    return runs + [_enter(PURIFICATION, purifier, progress, filing) for purifier in PURIFIERS]
+
+
+def enter_baseline(
+    benchmark: str, baseline: str, progress: Progress = SILENT, filing: Filing = PUBLISHED
+) -> Run:
+    """Take a benchmark's pack through a baseline, and score it like any entry."""
+    with _processed(baseline, get_benchmark(benchmark).pack, progress) as out:
+        return enter_benchmark(benchmark, out, name=_name(baseline), progress=progress, filing=filing)
+
+
+def _enter(benchmark: str, baseline: str | None, progress: Progress, filing: Filing) -> Run:
+    name = _name(baseline)
+    for run in list_runs(search=name, benchmark=benchmark)[0]:
+        if run.owner is None:
+            return get_run(run.id)
+    if baseline:
+        return enter_baseline(benchmark, baseline, progress, replace(filing, public=True))
+    return enter_benchmark(
+        benchmark,
+        get_benchmark(benchmark).pack,
+        name=name,
+        progress=progress,
+        filing=replace(filing, public=True),
+    )
+
+
+def _name(baseline: str | None) -> str:
+    return f"{baseline or 'unchanged speech'} (baseline)"
+
+
+def _without_boards(progress: Progress, filing: Filing) -> list[Run]:
+    with _processed("mcadams", SPEECH, progress) as out:
+        first = evaluate_privacy(
+            out, original=SPEECH, name=_name("mcadams"), progress=progress, filing=filing
+        )
+    with _protected(progress) as (clean, protected):
+        return [
+            first,
+            *try_purifiers(
+                clean, protected, enrol=SPEECH, name="the sample", progress=progress, filing=filing
+            ),
+        ]
+
+
+@contextmanager
+def _processed(baseline: str, source: Path, progress: Progress) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as scratch:
+        write_baseline(baseline, source, Path(scratch) / baseline, progress=progress)
+        yield Path(scratch) / baseline
+
+
+@contextmanager
+def _protected(progress: Progress) -> Iterator[tuple[Path, Path]]:
+    """A few utterances of each voice, clean and protected."""
+
+    def surplus(_: str, names: list[str]) -> list[str]:
+        return sorted(name for name in names if name.endswith(".opus"))[PROTECTED_A_VOICE:]
+
+    with tempfile.TemporaryDirectory() as scratch:
+        clean = Path(shutil.copytree(SPEECH, Path(scratch) / "clean", ignore=surplus))
+        with _processed("protect", clean, progress) as protected:
+            yield clean, protected

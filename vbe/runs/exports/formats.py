@@ -1,0 +1,125 @@
+"""A run in each format that can be downloaded."""
+
+import csv
+import io
+import json
+import re
+import zipfile
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import astuple, fields
+
+from vbe.corpus.records import VerifierScores
+from vbe.errors import InputError
+from vbe.metrics.ranks import Ranks
+from vbe.metrics.row import Metric
+from vbe.runs.exports.bundle import bundle
+from vbe.runs.exports.latex import latex_table
+from vbe.runs.run import Run
+from vbe.runs.store import HOST, Visitor, get_evidence, get_run
+from vbe.runs.views.results import detail_table, main_tables
+from vbe.runs.views.sections import sections
+from vbe.tracks.evidence import Evidence, Quality, Transcripts
+
+
+def csv_bytes(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+
+    def inert(value: object) -> object:
+        return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@")) else value
+
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows(map(inert, row) for row in (columns, *rows))
+    return buffer.getvalue().encode()
+
+
+def zip_bytes(files: Iterable[tuple[str, bytes]]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files:
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def _csv(run: Run, _: Evidence) -> bytes:
+    return csv_bytes([field.name for field in fields(Metric)], map(astuple, run.metrics))
+
+
+def _json(run: Run, _: Evidence) -> bytes:
+    return json.dumps(run.as_json(), indent=1, allow_nan=False).encode()
+
+
+def _latex(run: Run, _: Evidence) -> bytes:
+    about = run.name + (" (synthetic voices)" if run.synthetic else "")
+    tables = [table for table in (*main_tables(run.metrics), detail_table(run.metrics)) if table.rows]
+    return "\n".join(
+        ["% Needs \\usepackage{booktabs,adjustbox}", *(latex_table(t, about) for t in tables)]
+    ).encode()
+
+
+def _report(run: Run, evidence: Evidence) -> bytes:
+    from vbe.runs.views.html import report_html
+
+    return report_html(run, evidence).encode()
+
+
+def _figures(run: Run, evidence: Evidence) -> bytes:
+    from vbe.runs.views.drawing import sheet
+
+    drawn = [section for section in sections(run, evidence) if section.plots]
+    if not drawn:
+        raise InputError(f"Run {run.id} has no ranks or verifier scores to plot.")
+    return zip_bytes(
+        (f"{_slug(s.title)}.{kind}", sheet(s.plots, kind)) for s in drawn for kind in ("pdf", "png")
+    )
+
+
+def _analysis(run: Run, evidence: Evidence) -> bytes:
+    """Every table of the run's page, and the per-utterance results at full precision."""
+    tables = [table for section in sections(run, evidence) for table in section.tables]
+    files = [
+        (f"{_slug(t.title)}.csv", csv_bytes(t.columns, (map(_numeric, row) for row in t.rows)))
+        for t in tables
+    ]
+    for name, kind in (
+        ("ranks", Ranks),
+        ("scores", VerifierScores),
+        ("transcripts", Transcripts),
+        ("mos", Quality),
+    ):
+        for key, record in evidence.all(kind).items():
+            columns = {
+                field: value.tolist() for field, value in vars(record).items() if hasattr(value, "tolist")
+            }
+            content = csv_bytes(list(columns), zip(*columns.values(), strict=True))
+            files.append((f"utterances/{_slug(' '.join([name, *key]))}.csv", content))
+    return zip_bytes(files)
+
+
+def _numeric(cell: str) -> str | float:
+    """A negative figure is a number, which needs no apostrophe."""
+    return float(cell) if re.fullmatch(r"-\d+\.\d+", cell) else cell
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"\W+", "-", text.lower())
+
+
+# The name of each format, the ending of its file, and what makes it.
+FORMATS: dict[str, tuple[str, Callable[[Run, Evidence], bytes]]] = {
+    "csv": (".csv", _csv),
+    "json": (".json", _json),
+    "latex": (".tex", _latex),
+    "html": (".html", _report),
+    "figures": (".figures.zip", _figures),
+    "analysis": (".analysis.zip", _analysis),
+    "bundle": (".vbe.zip", bundle),
+}
+
+
+def export_run(run_id: int, file_format: str, visitor: Visitor = HOST) -> tuple[str, bytes]:
+    """A file name and its content. Only a bundle holds embeddings, so only its owner may take one."""
+    if file_format not in FORMATS:
+        raise InputError(f"There is no format called {file_format!r}: use {', '.join(FORMATS)}.")
+    ending, make = FORMATS[file_format]
+    evidence = get_evidence(run_id, visitor, embeddings=file_format == "bundle")
+    return f"run-{run_id}{ending}", make(get_run(run_id, visitor), evidence)

@@ -1,0 +1,44 @@
+"""A stored run, as the API returns it."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any
+
+from vbe.metrics.row import Metric
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    """A line of the history."""
+
+    id: int
+    uid: str
+    track: str
+    name: str
+    created: datetime
+    source: str  # what the figures were computed from: audio, embeddings or scores
+    synthetic: bool
+    imported: bool
+    owner: str | None  # None for the host
+    public: bool
+    hidden: bool
+    headline: str
+    benchmark: str | None
+    refusal: str | None  # why a benchmark's entry is not ranked
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self) | {"created": self.created.isoformat(timespec="seconds")}
+
+
+@dataclass(frozen=True)
+class Run(RunSummary):
+    warnings: list[str]
+    unavailable: dict[str, str]
+    provenance: dict[str, Any]
+    metrics: list[Metric]
+
+    def metric(self, feature: str, scenario: str, metric: str, subset: str = "all") -> Metric:
+        """One row of `metrics`, or KeyError."""
+        return {(m.feature, m.scenario, m.metric, m.subset): m for m in self.metrics}[
+            feature, scenario, metric, subset
+        ]

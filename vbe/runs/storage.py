@@ -1,0 +1,55 @@
+"""The one database under VBE_HOME: opened, restored and snapshotted here."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from db.database import Database, NewerSchema
+from vbe.errors import VbeError
+from vbe.home import home
+from vbe.runs import snapshots
+
+_OPENING = threading.Lock()
+
+
+def database() -> Database:
+    with _OPENING, _explained():
+        return _open(home() / "vbe.sqlite")
+
+
+@contextmanager
+def reading() -> Iterator[sa.Connection]:
+    with _explained(), database().reading() as connection:
+        yield connection
+
+
+@contextmanager
+def writing(*, snapshot: bool = True) -> Iterator[sa.Connection]:
+    """One transaction, followed by a snapshot unless the change is of no use after a restart."""
+    with _explained():
+        with database().writing() as connection:
+            yield connection
+        if snapshot:
+            snapshots.save(database())
+
+
+@lru_cache(maxsize=4)
+def _open(path: Path) -> Database:
+    snapshots.restore(path)
+    return Database(path)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except NewerSchema as error:
+        raise VbeError(f"The store was written by a later vbe (format {error}): upgrade vbe.") from error
+    except sa.exc.IntegrityError:
+        raise
+    except sa.exc.DatabaseError as error:
+        raise VbeError(f"The store, vbe.sqlite in VBE_HOME, cannot be used: {error.orig}.") from error

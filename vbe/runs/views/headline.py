@@ -1,0 +1,99 @@
+"""The one plain sentence that opens a run."""
+
+from collections.abc import Sequence
+
+from vbe.metrics.row import Metric
+
+
+def strongest(metrics: Sequence[Metric]) -> Metric | None:
+    """The MeanD row of the attacker who learns most from the anonymised speech."""
+    rows = [m for m in metrics if m.metric == "mean_disclosure"]
+    attacks = [m for m in rows if m.scenario != "original"] or rows
+    return max(attacks, key=lambda m: m.value or 0, default=None)
+
+
+def beside(metrics: Sequence[Metric], row: Metric) -> dict[str, Metric]:
+    """The rows of the same attacker, by metric."""
+    return {
+        m.metric: m
+        for m in metrics
+        if (m.feature, m.scenario, m.subset) == (row.feature, row.scenario, row.subset)
+    }
+
+
+def headline(metrics: Sequence[Metric], *, synthetic: bool = False) -> str:
+    sentence = _purification(metrics) if any(m.metric == "arr" for m in metrics) else _privacy(metrics)
+    return f"{sentence} The voices are synthetic." if synthetic else sentence
+
+
+def leak(metrics: Sequence[Metric]) -> str:
+    """Which cue discloses most, and whether that can be told from perfect anonymisation."""
+    if not (best := strongest(metrics)):
+        return ""
+    same = beside(metrics, best)
+    tests = [m.value or 1 for m in metrics if m.metric == "permutation_p" and m.scenario != "original"] or [1]
+    # Several attackers had a try, so the smallest p-value is multiplied by their number.
+    p = min(1, min(tests) * len(tests))
+    verdict = "differs from" if p <= 0.05 else "cannot be told from"
+    sentence = (
+        f"The cue that leaks most is {CUES.get(best.feature, best.feature)}: {best.value:.2f} bits in the "
+        f"{best.scenario} scenario, where chance alone would give {same['mean_disclosure_floor'].value:.2f}."
+    )
+    if best.scenario == "original":
+        return sentence
+    return (
+        f"{sentence} On this data the system {verdict} perfect anonymisation (permutation test, p = {p:.3f})."
+    )
+
+
+CUES = {
+    "ecapa": "the voice as ECAPA embeds it (ecapa)",
+    "xvector": "the voice as the x-vector embeds it (xvector)",
+    "dvector": "the voice as the d-vector embeds it (dvector)",
+    "wavlm": "the voice as WavLM embeds it (wavlm)",
+    "f0": "pitch (f0)",
+    "phone": "the use of speech sounds (phone)",
+    "encoder": "the acoustic detail in a speech encoder's layers (encoder)",
+    "fusion": "all cues together (fusion)",
+    "embeddings": "whatever the supplied vectors hold",
+    "scores": "whatever the supplied scores compare",
+}
+
+
+def _privacy(metrics: Sequence[Metric]) -> str:
+    if not (best := strongest(metrics)):
+        lowest = min(m.value for m in metrics if m.metric == "eer" and m.value is not None)
+        return (
+            f"The lowest equal error rate is {lowest:.1%}; guessing gives 50%. The scores allow no ranking."
+        )
+    same = beside(metrics, best)
+    references = same["reference_count"].value or 1
+    speech = " of original speech" if best.scenario == "original" else ""
+    return (
+        f"The strongest attacker ({best.feature}, {best.scenario}) picks the right speaker out of "
+        f"{references:.0f} in {_share(same['identification_rate'].value or 0)} of utterances{speech}; "
+        f"chance is {100 / references:.2g}%."
+    )
+
+
+def _purification(metrics: Sequence[Metric]) -> str:
+    rates = [m for m in metrics if m.metric == "arr" and m.value is not None]
+    if not rates:
+        return (
+            "The protection blocked no utterance, so there was nothing for the purifier to restore (0 of 0)."
+        )
+    *verifiers, mean = rates
+    counts = ", ".join(
+        f"{same['restored_count'].value:.0f} of {same['blocked_count'].value:.0f} for {row.feature}"
+        for row in verifiers
+        if (same := beside(metrics, row))
+    )
+    return (
+        f"After purification, {_share(mean.value or 0)} of the utterances that the protection had blocked "
+        f"are verified as their speaker again ({counts})."
+    )
+
+
+def _share(value: float) -> str:
+    """Whole percents, except near the ends, where rounding would claim none or all."""
+    return f"{value:.0%}" if 0.1 <= value < 0.99 or value in (0, 1) else f"{value:.1%}"

@@ -1,0 +1,144 @@
+"""What each plot draws. `drawing` turns them into pictures."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vbe.corpus.records import VerifierScores
+from vbe.metrics.arr import arr_curve
+from vbe.metrics.fit import fit
+from vbe.metrics.ranks import Ranks, histogram
+from vbe.tracks.evidence import Evidence, Threshold
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Okabe and Ito's colours, which stay apart in colour blindness and on light and dark pages.
+COLOURS = ("#1f8fd6", "#e0690f", "#009e73", "#cc79a7", "#c9a400", "#56b4e9")
+GREY = "#8a8f98"
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    draw: Callable[[Axes], None]
+    row: str = ""  # plots with the same row stand side by side in a grid
+
+
+def rank_histograms(evidence: Evidence) -> list[Plot]:
+    """The paper's grid: a row for each representation, a column for each scenario."""
+    return [rank_histogram(key, ranks) for key, ranks in evidence.all(Ranks).items()]
+
+
+def attacker_title(key: Sequence[str]) -> str:
+    return ", ".join(part for part in key if part != "all")
+
+
+def rank_histogram(key: Sequence[str], ranks: Ranks) -> Plot:
+    def draw(axes: Axes) -> None:
+        p = histogram(ranks)
+        k = np.arange(1, len(p) + 1)
+        axes.plot(k[p > 0], 100 * p[p > 0], "o", color=COLOURS[0], markersize=3.5, label="observed", zorder=3)
+        axes.plot(k, 100 * fit(p[None], len(ranks.better))[0], color=COLOURS[1], label="beta-binomial fit")
+        _rank_axes(axes, len(p), len(ranks.better))
+
+    return Plot(attacker_title(key), draw, key[0])
+
+
+def overlaid_histograms(key: Sequence[str], runs: Mapping[str, Ranks]) -> Plot:
+    def draw(axes: Axes) -> None:
+        for at, (name, ranks) in enumerate(runs.items()):
+            p = histogram(ranks)
+            shown, colour = np.where(p > 0, 100 * p, np.nan), COLOURS[at % len(COLOURS)]
+            axes.plot(
+                np.arange(1, len(p) + 1), shown, "o-", markersize=3, linewidth=1, color=colour, label=name
+            )
+        _rank_axes(axes, next(iter(runs.values())).references, max(len(r.better) for r in runs.values()))
+
+    return Plot(attacker_title(key), draw, key[0])
+
+
+def _rank_axes(axes: Axes, references: int, inputs: int) -> None:
+    axes.axhline(100 / references, color=GREY, linestyle="--", linewidth=1, label="uniform (chance)")
+    axes.set(xscale="log", yscale="log", ylim=(min(50 / inputs, 50 / references), 150))
+    axes.set(xlabel="Rank of the true speaker", ylabel="Share of inputs (%)")
+    steps = (1, 2, 5) if references <= 100 else (1,)
+    ticks = [tick for power in range(6) for step in steps if (tick := step * 10**power) <= references]
+    axes.set_xticks(ticks, map(str, ticks))
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.minorticks_off()
+    axes.legend()
+
+
+def verification_plots(evidence: Evidence) -> list[Plot]:
+    return [
+        make(verifier, scores, evidence.get(Threshold, verifier).value)
+        for (verifier,), scores in evidence.all(VerifierScores).items()
+        for make in (_arr_against_threshold, _purified_against_protected)
+    ]
+
+
+def _span(scores: VerifierScores, threshold: float) -> tuple[float, float]:
+    values = np.r_[scores.protected, scores.purified, threshold]
+    margin = 0.05 * np.ptp(values) or 0.01
+    return values.min() - margin, values.max() + margin
+
+
+def _arr_against_threshold(verifier: str, scores: VerifierScores, threshold: float) -> Plot:
+    def draw(axes: Axes) -> None:
+        thresholds = np.union1d(np.linspace(*_span(scores, threshold), 300), [threshold])
+        blocked = np.sort(scores.protected).searchsorted(thresholds) / len(scores.protected)
+        rates = arr_curve(scores.protected, scores.purified, thresholds)
+        axes.plot(thresholds, 100 * rates, color=COLOURS[0], label="restored (ARR)")
+        axes.plot(thresholds, 100 * blocked, color=COLOURS[1], linewidth=1, label="blocked")
+        axes.axvline(threshold, color=GREY, linestyle="--", linewidth=1, label="threshold used")
+        axes.set(xlabel="Threshold", ylabel="Share (%)", ylim=(-3, 103))
+        axes.legend()
+
+    return Plot(f"{verifier}: ARR at other thresholds", draw, verifier)
+
+
+def _purified_against_protected(verifier: str, scores: VerifierScores, threshold: float) -> Plot:
+    def draw(axes: Axes) -> None:
+        blocked, verified = scores.protected < threshold, scores.purified >= threshold
+        kinds = {
+            "restored": blocked & verified,
+            "still blocked": blocked & ~verified,
+            "never blocked": ~blocked,
+        }
+        for (label, chosen), colour in zip(kinds.items(), (COLOURS[1], COLOURS[0], GREY), strict=True):
+            style = {"color": colour, "label": f"{label} ({chosen.sum()})", "rasterized": len(chosen) > 2000}
+            axes.plot(scores.protected[chosen], scores.purified[chosen], "o", markersize=3, **style)
+        for line in (axes.axvline, axes.axhline):
+            line(threshold, color=GREY, linestyle="--", linewidth=1)
+        span = _span(scores, threshold)
+        axes.set(xlabel="Score when protected", ylabel="Score when purified", xlim=span, ylim=span)
+        axes.legend()
+
+    return Plot(f"{verifier}: each utterance's scores", draw, verifier)
+
+
+def trade_off(points: Sequence[tuple[str, float, float]], front: Sequence[int], label: str) -> Plot:
+    """Each entry's name, WER and score, and which of them lie on the Pareto front, in order of WER."""
+
+    def draw(axes: Axes) -> None:
+        wer, score = np.array([point[1:] for point in points]).T * [[100], [1]]
+        axes.plot(
+            wer, score, "o", color=COLOURS[0], markersize=5, label="entries", rasterized=len(wer) > 2000
+        )
+        axes.step(wer[front], score[front], "o-", where="post", color=COLOURS[1], label="Pareto front")
+        for at in range(len(points)) if len(points) <= 8 else front[:8]:
+            left = wer[at] > (wer.min() + wer.max()) / 2
+            place = {"xytext": (-5 if left else 5, 5), "textcoords": "offset points"}
+            axes.annotate(
+                points[at][0][:30], (wer[at], score[at]), fontsize=8, ha="right" if left else "left", **place
+            )
+        axes.set(xlabel="Word error rate (%)", ylabel=label)
+        axes.margins(0.15)
+        axes.legend()
+
+    return Plot("Against the words lost", draw)

@@ -1,0 +1,58 @@
+"""A run's page and report, in reading order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from vbe.metrics.ranks import Ranks
+from vbe.runs.run import Run
+from vbe.runs.views import analysis, plots
+from vbe.runs.views.headline import leak, strongest
+from vbe.runs.views.methods import left_out_table, methods, provenance_table
+from vbe.runs.views.plots import Plot
+from vbe.runs.views.results import detail_table, main_tables
+from vbe.runs.views.table import Table
+from vbe.tracks.evidence import Evidence, Transcripts
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: str = ""
+    tables: Sequence[Table] = ()
+    plots: Sequence[Plot] = ()
+    caption: str = ""  # how to read the plots
+    misheard: Sequence[analysis.Misheard] = ()
+
+
+def sections(run: Run, evidence: Evidence) -> list[Section]:
+    found = [Section("", tables=main_tables(run.metrics))]
+    if drawn := plots.verification_plots(evidence):
+        text = "A score is the likeness to the speaker's clean voice. Dashed lines mark the threshold."
+        found.append(Section("Scores and thresholds", plots=drawn, caption=text))
+    if drawn := plots.rank_histograms(evidence):
+        text = "How often the true speaker came at each rank. Perfect anonymisation lies on the dashed line."
+        verdict = leak(run.metrics) if run.track == "privacy" else ""
+        found += [
+            Section("Rank histograms", verdict, [detail_table(run.metrics)], drawn, text),
+            _exposure(run, evidence),
+        ]
+    for (version,), transcripts in evidence.all(Transcripts).items():
+        if version not in ("original", "clean") and (worst := analysis.worst_utterances(transcripts)):
+            text = "Each difference shows what was said, then what Whisper heard."
+            found.append(Section(f"Worst heard {version} utterances", text, misheard=worst))
+    tables = [table for table in (provenance_table(run), left_out_table(run)) if table.rows]
+    return [*found, Section("Methods", methods(run, evidence), tables)]
+
+
+def _exposure(run: Run, evidence: Evidence) -> Section:
+    best = strongest([m for m in run.metrics if m.scenario not in ("clean", "protected")])
+    assert best
+    key = best.feature, best.scenario, best.subset
+    ranks, genders = evidence.get(Ranks, *key), analysis.genders(evidence)
+    tables = (
+        analysis.by_speaker(ranks, genders),
+        analysis.by_gender(ranks, genders),
+        analysis.by_references(ranks),
+    )
+    text = f"Under the strongest attacker: {plots.attacker_title(key)}."
+    return Section("Who is exposed", text, [table for table in tables if table.rows])

@@ -1,0 +1,113 @@
+"""What a run keeps, so that every figure can be computed again without the audio."""
+
+import io
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar
+from urllib.parse import quote, unquote
+
+import numpy as np
+
+from vbe.corpus.records import ScoreTable, TrialList, VerifierScores
+from vbe.metrics.ranks import Ranks
+
+
+@dataclass(frozen=True)
+class Split:
+    """Every utterance of the run, sorted by id, and the part it plays."""
+
+    utterance: np.ndarray
+    speaker: np.ndarray
+    gender: np.ndarray  # "f", "m" or ""
+    role: np.ndarray  # reference, input or spare; or enrolment, calibration or test
+
+    def of(self, role: str) -> tuple[np.ndarray, np.ndarray]:
+        """The utterances that play a role, and their speakers."""
+        return self.utterance[self.role == role], self.speaker[self.role == role]
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """One feature's embeddings of one version of the speech."""
+
+    utterance: np.ndarray  # sorted
+    embedding: np.ndarray
+    distance: str
+
+    def of(self, utterances: np.ndarray) -> np.ndarray:
+        return self.embedding[self.utterance.searchsorted(utterances)]
+
+
+@dataclass(frozen=True)
+class Threshold:
+    value: float
+    origin: str  # calibrated, given or paper
+
+
+@dataclass(frozen=True)
+class Transcripts:
+    utterance: np.ndarray
+    speaker: np.ndarray
+    transcript: np.ndarray  # as Whisper wrote it
+    reference: np.ndarray  # this and the hypothesis are normalised
+    hypothesis: np.ndarray
+    errors: np.ndarray
+    words: np.ndarray
+
+
+@dataclass(frozen=True)
+class Quality:
+    utterance: np.ndarray
+    speaker: np.ndarray
+    mos: np.ndarray
+
+
+# The names are part of the stored format. Each comment gives the key under which a kind is filed.
+KINDS: dict[str, type] = {
+    "split": Split,  # no key
+    "trials": TrialList,  # subset
+    "embeddings": Vectors,  # feature, version of the speech
+    "scores": ScoreTable,  # feature, scenario, subset
+    "ranks": Ranks,  # feature, scenario, subset
+    "verification": VerifierScores,  # feature
+    "threshold": Threshold,  # feature
+    "transcripts": Transcripts,  # version of the speech
+    "quality": Quality,  # version of the speech
+}
+_NAMES = {kind: name for name, kind in KINDS.items()}
+
+Record = TypeVar("Record")
+
+
+class Evidence:
+    """Records filed by kind and key, as in `evidence.get(Ranks, "dvector", "ignorant", "all")`."""
+
+    def __init__(self) -> None:
+        self._records: dict[tuple[type, tuple[str, ...]], Any] = {}
+
+    def add(self, record: object, *key: str) -> None:
+        self._records[type(record), key] = record
+
+    def get(self, kind: type[Record], *key: str) -> Record:
+        return self._records[kind, key]
+
+    def all(self, kind: type[Record]) -> dict[tuple[str, ...], Record]:
+        return {key: record for (filed, key), record in self._records.items() if filed is kind}
+
+    def files(self) -> Iterator[tuple[str, bytes]]:
+        """Each record as a name such as `ranks/dvector/ignorant/all.npz` and the bytes of that file."""
+        for (kind, key), record in self._records.items():
+            buffer = io.BytesIO()
+            np.savez(buffer, allow_pickle=False, **{f.name: getattr(record, f.name) for f in fields(record)})
+            parts = [quote(part, safe="").replace(".", "%2E") for part in key]
+            yield "/".join([_NAMES[kind], *parts]) + ".npz", buffer.getvalue()
+
+    @classmethod
+    def from_files(cls, files: Iterable[tuple[str, bytes]]) -> "Evidence":
+        evidence = cls()
+        for name, content in files:
+            kind, *key = name.removesuffix(".npz").split("/")
+            with np.load(io.BytesIO(content)) as arrays:
+                values = {field: array if array.ndim else array.item() for field, array in arrays.items()}
+            evidence.add(KINDS[kind](**values), *map(unquote, key))
+        return evidence

@@ -1,0 +1,44 @@
+"""Loading the features of a run, and running them over its speech."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import numpy as np
+
+from vbe.corpus.speech import Utterance
+from vbe.errors import InputError, ModelUnavailable
+from vbe.features.base import Extractor, Feature
+from vbe.features.extraction import extract
+from vbe.features.registry import load_feature
+from vbe.tracks.evidence import Vectors
+from vbe.tracks.outcome import Outcome
+
+Speech = Mapping[str, Sequence[Utterance]]  # by version: original and anonymised, say
+
+
+def load_features(outcome: Outcome, defaults: Sequence[str]) -> dict[str, Feature]:
+    settings = outcome.settings
+    features: dict[str, Feature] = {}
+    for spec in settings.features or defaults:
+        make = partial(load_feature, spec, settings.device)
+        if feature := outcome.load(spec, make, named=settings.features is not None):
+            if feature.card.name in features:
+                raise InputError(f"Two of the features are called {feature.card.name}: give one run to each.")
+            features[feature.card.name] = feature
+    if not features:
+        raise ModelUnavailable(" ".join(outcome.unavailable.values()))
+    return features
+
+
+def run_model(outcome: Outcome, model: Extractor, speech: Speech) -> dict[str, list[np.ndarray]]:
+    """All versions go through as one stage, so that its time estimate covers the model's whole work."""
+    utterances = [utterance for version in speech.values() for utterance in version]
+    results = iter(extract(model, utterances, outcome.progress, cluster=outcome.settings.cluster))
+    return {version: [next(results) for _ in own] for version, own in speech.items()}
+
+
+def embed(outcome: Outcome, feature: Feature, speech: Speech) -> dict[str, Vectors]:
+    return {
+        version: Vectors(np.array([u.id for u in speech[version]]), np.stack(results), feature.distance)
+        for version, results in run_model(outcome, feature, speech).items()
+    }

@@ -1,0 +1,140 @@
+"""The privacy track: how many bits of a speaker's identity survive anonymisation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from vbe.corpus.records import TrialList
+from vbe.corpus.speech import Corpus, LeftOut
+from vbe.errors import InputError
+from vbe.progress import Progress
+from vbe.tracks import semi_informed
+from vbe.tracks.evidence import Split
+from vbe.tracks.findings import findings
+from vbe.tracks.models import embed, load_features
+from vbe.tracks.outcome import Outcome
+from vbe.tracks.scenarios import measure_privacy
+from vbe.tracks.settings import Settings
+from vbe.tracks.split import Label, labels_of, make_split, privacy_roles
+from vbe.tracks.utility import load_utility, score_utility
+
+
+def default_features(*, trained: bool) -> tuple[str, ...]:
+    return ("ecapa", "dvector", "f0", "encoder") if trained else ("ecapa", "dvector", "f0")
+
+
+def evaluate_speech(
+    corpora: Mapping[str, Corpus],
+    lists: Mapping[str, TrialList],
+    training: Corpus | None,
+    settings: Settings,
+    progress: Progress,
+    genders: Mapping[str, str] | None = None,
+) -> Outcome:
+    """`corpora` holds the "original" speech if there is any, then the "anonymised", checked and paired."""
+    outcome = Outcome("privacy", "audio", settings, progress)
+    anonymised = corpora["anonymised"]
+    outcome.record_speech(corpora)
+    split = plan(outcome, labels_of(anonymised), {**anonymised.genders, **(genders or {})}, lists)
+    used = set(split.utterance.tolist())
+    speech = {version: [u for u in corpus.utterances if u.id in used] for version, corpus in corpora.items()}
+    if training:
+        outcome.record_speech({"training": training})
+        semi_informed.check_training(training, speech["anonymised"])
+    if "original" in speech and (
+        same := sum(a.digest == b.digest for a, b in zip(*speech.values(), strict=True))
+    ):
+        outcome.warn(f"{same} of the {len(used)} anonymised utterances are the original audio, unchanged.")
+
+    features = load_features(outcome, default_features(trained=training is not None))
+    for name, feature in features.items():
+        semi_informed.refuse_overlap(
+            feature.training_speakers, speech["anonymised"], f"{name} was trained on"
+        )
+    utility = load_utility(outcome, speech)
+
+    for name, feature in features.items():
+        wanted = {"adapted": speech["anonymised"]} if feature.informed else speech
+        for version, vectors in embed(outcome, feature, wanted).items():
+            outcome.evidence.add(vectors, name, version)
+    if training:
+        semi_informed.attack(outcome, {n: f for n, f in features.items() if not f.informed}, training)
+    conclude(outcome)
+    score_utility(outcome, utility, speech)
+    return outcome
+
+
+def plan(
+    outcome: Outcome, labels: Sequence[Label], genders: Mapping[str, str], lists: Mapping[str, TrialList]
+) -> Split:
+    """Record the trial lists as far as the speech covers them, and the split into references and inputs."""
+    if lists:
+        labels = _pooled(outcome, labels, lists)
+    roles, too_few = privacy_roles(labels, outcome.settings.seed, outcome.settings.references)
+    outcome.leave_out("the ranking", too_few)
+    split = make_split(roles, genders)
+    outcome.record_split(split)
+    return split
+
+
+def conclude(outcome: Outcome) -> None:
+    outcome.progress.start("ranks and intervals", 1)
+    outcome.figures |= measure_privacy(outcome.evidence)
+    outcome.warnings += findings(outcome.evidence, outcome.figures)
+    outcome.progress.advance(1)
+
+
+def listed_speakers(lists: Mapping[str, TrialList]) -> dict[str, str]:
+    """Utterance id to speaker, for every utterance whose speaker the lists state."""
+    return {
+        utterance: speaker
+        for one in lists.values()
+        for ids, speakers in ((one.utterance, one.speaker), (one.enrolment_utterance, one.enrolment_speaker))
+        for utterance, speaker in zip(ids.tolist(), speakers.tolist(), strict=True)
+        if speaker
+    }
+
+
+def _pooled(outcome: Outcome, labels: Sequence[Label], lists: Mapping[str, TrialList]) -> list[Label]:
+    """The enrolment and trial speech as one pool."""
+    present = np.array([label.utterance for label in labels])
+    listed: set[str] = set()
+    for name, whole in lists.items():
+        wanted = np.union1d(whole.enrolment_utterance, whole.utterance)
+        missing = np.setdiff1d(wanted, present).tolist()
+        covered = _covered(whole, present)
+        if missing:
+            outcome.leave_out(name, [LeftOut(utterance, "listed, but not found") for utterance in missing])
+        if 2 * len(covered.utterance) < len(whole.utterance):
+            outcome.warn(f"The list {name} is not scored, as most of its trials have no speech.")
+            continue
+        if len(covered.utterance) < len(whole.utterance):
+            outcome.warn(
+                f"The EER of {name} rests on {len(covered.utterance)} of its {len(whole.utterance)} trials."
+            )
+        outcome.evidence.add(covered, name)
+        listed.update(wanted.tolist())
+    if not listed:
+        raise InputError(
+            f"The trial lists name utterances such as {missing[0]}, which the speech lacks (it has "
+            f"{present[0]}): file names must be the lists' utterance ids."
+        )
+    if unlisted := len(labels) - len(listed.intersection(present.tolist())):
+        outcome.warn(f"{unlisted} utterances are in none of the lists, and are not used.")
+    # Enrolment and trial speech lie in different chapters. Keeping chapters apart would rebuild the lists'
+    # own division, and hide the mismatch between them that pooling is meant to expose.
+    return [label._replace(recording="") for label in labels if label.utterance in listed]
+
+
+def _covered(trials: TrialList, present: np.ndarray) -> TrialList:
+    enrolled = np.isin(trials.enrolment_utterance, present)
+    kept = np.isin(trials.utterance, present) & np.isin(trials.reference, trials.enrolment_speaker[enrolled])
+    return replace(
+        trials,
+        enrolment_utterance=trials.enrolment_utterance[enrolled],
+        enrolment_speaker=trials.enrolment_speaker[enrolled],
+        reference=trials.reference[kept],
+        utterance=trials.utterance[kept],
+        speaker=trials.speaker[kept],
+    )

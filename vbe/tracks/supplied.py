@@ -1,0 +1,121 @@
+"""Both tracks from the user's own vectors or scores, with no audio and no model."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from vbe.corpus.names import recording_of
+from vbe.corpus.records import Embeddings, ScoreTable, TrialList, VerifierScores
+from vbe.corpus.speech import LeftOut
+from vbe.errors import InputError
+from vbe.progress import Progress
+from vbe.tracks.evidence import Threshold, Vectors
+from vbe.tracks.outcome import Outcome
+from vbe.tracks.privacy import conclude, plan
+from vbe.tracks.purification import conclude_purification
+from vbe.tracks.scenarios import SCENARIOS, complete_part
+from vbe.tracks.settings import Settings
+from vbe.tracks.split import Label
+
+
+def evaluate_vectors(
+    embeddings: Embeddings,
+    original: Embeddings | None,
+    lists: Mapping[str, TrialList],
+    genders: Mapping[str, str],
+    scenario: str,
+    distance: str,
+    settings: Settings,
+    progress: Progress,
+) -> Outcome:
+    """`scenario` says what the vectors are. With the original speech's too, there are more scenarios."""
+    outcome = Outcome("privacy", "embeddings", settings, progress)
+    if distance not in ("cosine", "euclidean"):
+        raise InputError(f"There is no distance called {distance!r}: use cosine or euclidean.")
+    references, version = SCENARIOS[_known(scenario)]
+    if original is None and references != version:
+        raise InputError("The ignorant scenario needs the original speech's vectors too: add --original.")
+    if original is not None and version == "original":
+        raise InputError("With --original, the other vectors are of anonymised speech: drop --scenario.")
+    given = ({"original": original} if original else {}) | {version: embeddings}
+    for name, one in given.items():
+        count, length = one.embedding.shape
+        found = f"{len(np.unique(one.speaker))} speakers, {count} vectors of length {length}"
+        outcome.record_arrays(name, found, one.utterance, one.speaker, one.embedding)
+        if distance == "cosine" and (zero := one.utterance[~one.embedding.any(axis=1)]).size:
+            outcome.warn(
+                f"{len(zero)} vectors, such as {zero[0]}, are all zeros, and tie with every reference."
+            )
+
+    paired = _paired(outcome, embeddings, original) if original else slice(None)
+    pairs = zip(embeddings.utterance[paired].tolist(), embeddings.speaker[paired].tolist(), strict=True)
+    plan(outcome, [Label(*pair, recording_of(pair[0])) for pair in pairs], genders, lists)
+    for name, one in given.items():
+        outcome.evidence.add(Vectors(one.utterance, one.embedding, distance), "embeddings", name)
+    conclude(outcome)
+    return outcome
+
+
+def evaluate_score_tables(
+    tables: Mapping[str, ScoreTable], scenario: str, settings: Settings, progress: Progress
+) -> Outcome:
+    outcome = Outcome("privacy", "scores", settings, progress)
+    for subset, table in tables.items():
+        found = f"{len(table.utterance)} inputs, {len(table.reference)} references"
+        outcome.record_arrays(subset, found, table.utterance, table.speaker, table.reference, table.score)
+        outcome.evidence.add(table, "scores", _known(scenario), subset)
+        _account_for_gaps(outcome, subset, table)
+    conclude(outcome)
+    if all(estimate.value is None for estimate in outcome.figures.values()):
+        raise InputError(
+            "The scores need trials of an utterance against its own speaker and against others, and lack one "
+            "kind: check that the speaker and reference columns spell names the same way."
+        )
+    return outcome
+
+
+def evaluate_verifier_scores(
+    scores: VerifierScores, threshold: float, settings: Settings, progress: Progress
+) -> Outcome:
+    outcome = Outcome("purification", "scores", settings, progress)
+    found = f"{len(scores.utterance)} utterances"
+    outcome.record_arrays("scores", found, scores.utterance, scores.protected, scores.purified)
+    outcome.evidence.add(scores, "scores")
+    outcome.evidence.add(Threshold(threshold, "given"), "scores")
+    conclude_purification(outcome)
+    return outcome
+
+
+def _known(scenario: str) -> str:
+    if scenario not in SCENARIOS:
+        raise InputError(f"There is no scenario called {scenario!r}: use {', '.join(SCENARIOS)}.")
+    return scenario
+
+
+def _paired(outcome: Outcome, embeddings: Embeddings, original: Embeddings) -> np.ndarray:
+    shared, here, there = np.intersect1d(embeddings.utterance, original.utterance, return_indices=True)
+    if not len(shared):
+        raise InputError("The two sets of vectors share no utterance id, so they cannot be paired.")
+    if embeddings.embedding.shape[1] != original.embedding.shape[1]:
+        raise InputError("The two sets of vectors differ in length: make both with the same model.")
+    if (differing := shared[embeddings.speaker[here] != original.speaker[there]]).size:
+        raise InputError(f"The two sets of vectors name different speakers for {differing[0]}: correct one.")
+    unpaired = np.setxor1d(embeddings.utterance, original.utterance).tolist()
+    outcome.leave_out("the vectors", [LeftOut(name, "in only one of the two sets") for name in unpaired])
+    return here
+
+
+def _account_for_gaps(outcome: Outcome, subset: str, table: ScoreTable) -> None:
+    rows, columns = complete_part(table)
+    where = "the table" if subset == "all" else subset
+    if not len(rows):
+        outcome.warn(
+            f"Too few inputs in {where} meet one full set of references to be ranked; only EER is given."
+        )
+    elif left := len(table.utterance) - len(rows):
+        outsiders = np.count_nonzero(~np.isin(table.speaker, table.reference))
+        outcome.warn(
+            f"Ranks in {where} are among N = {len(columns)} references, for {len(rows)} inputs. {left} "
+            f"inputs are left out: {outsiders} whose speaker is no reference, and {left - outsiders} that "
+            "lack a score. EER uses every score."
+        )
