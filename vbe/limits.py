@@ -6,6 +6,7 @@ MAX_UTTERANCE_SECONDS = 300
 MIN_UTTERANCE_SECONDS = 0.25
 SAMPLE_RATES = (4_000, 384_000)  # lowest and highest
 MAX_CHANNELS = 64
+MAX_LISTS = 200  # Kaldi folders, trial lists or scores files in one input
 DEFAULT_WER_LIMIT = 0.4  # for an entry to be ranked, unless its benchmark sets another
 
 GIGABYTE = 10**9

@@ -14,7 +14,7 @@ import soundfile
 
 from vbe.cache import Cache
 from vbe.corpus.audio import SAMPLE_RATE, frames_of, open_audio, read_mono, to_sample_rate
-from vbe.corpus.faults import CUT_SHORT, UNREADABLE, header_fault, mp3_fault, sample_fault
+from vbe.corpus.faults import CUT_SHORT, UNREADABLE, container_fault, header_fault, sample_fault
 from vbe.corpus.pairing import file_name, leave_out
 from vbe.corpus.speech import Corpus, Utterance
 from vbe.errors import InputError
@@ -89,7 +89,7 @@ def _examine(utterance: Utterance, *, decode: bool = True) -> _Verdict:
     try:
         if not utterance.path.stat().st_size:
             return _Verdict("empty")
-        if fault := mp3_fault(utterance.path):
+        if fault := container_fault(utterance.path):
             return _Verdict(fault)
         with open_audio(utterance.path) as file, np.errstate(all="ignore"):
             frames = frames_of(utterance, file)
@@ -113,13 +113,13 @@ def _examine(utterance: Utterance, *, decode: bool = True) -> _Verdict:
 
 def _repeats(corpus: Corpus) -> dict[Utterance, str]:
     """An id with two different recordings cannot be paired, and repeated audio would match itself."""
-    by_id = defaultdict(list)
+    by_id: dict[str, dict[str, Utterance]] = defaultdict(dict)
     for utterance in corpus.utterances:
-        by_id[utterance.id].append(utterance)
+        by_id[utterance.id].setdefault(utterance.digest, utterance)
     first: dict[str, Utterance] = {}
     reasons = {}
     for utterance in corpus.utterances:
-        if rival := next((u for u in by_id[utterance.id] if u.digest != utterance.digest), None):
+        if rival := next((u for u in by_id[utterance.id].values() if u.digest != utterance.digest), None):
             reasons[utterance] = f"has the same id as {file_name(rival, corpus)}, but other audio"
         elif (earlier := first.setdefault(utterance.digest, utterance)) is not utterance:
             reasons[utterance] = f"the same audio as {file_name(earlier, corpus)}"

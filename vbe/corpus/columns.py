@@ -29,7 +29,7 @@ class Words:
         values, places = np.unique(np.array(distinct, dtype=str), return_inverse=True)
         return cls(values, places.astype(np.int32)[np.from_dlpack(encoded.indices)])
 
-    def __getitem__(self, row: int) -> str:
+    def __getitem__(self, row: int | np.integer) -> str:
         return str(self.values[self.codes[row]])
 
     def array(self) -> np.ndarray:

@@ -1,5 +1,6 @@
 """What makes a recording unusable. Scored anyway, silence or a stump would look like perfect privacy."""
 
+import math
 import re
 from pathlib import Path
 
@@ -23,9 +24,12 @@ _LOGGED_OGG_END = re.compile(r"^Ogg ?: (?:Junk after|Last page lacks|File ended 
 _STREAMED_SIZE = 0x7F000000  # programs that write to a pipe put a size near 2 or 4 GB in the header
 
 
-def mp3_fault(path: Path) -> str:
-    """Checked before decoding, because the MP3 decoder complains on standard error."""
+def container_fault(path: Path) -> str:
+    """What libsndfile does not log, and what its MP3 decoder would complain of on standard error."""
     start, head = _after_id3(path)
+    if head.startswith(b"NIST_1A") and b"shorten" not in head:
+        factors = re.findall(rb"(?:sample_count|channel_count|sample_n_bytes) -i (\d{1,12})", head)
+        return CUT_SHORT if 1024 + math.prod(map(int, factors)) > path.stat().st_size else ""
     if path.suffix.lower() == ".mp3" and not re.match(rb"\0*\xff[\xe0-\xff]|RIFF|fLaC|OggS", head):
         return UNREADABLE
     xing = re.match(rb"\xff.{12,37}?(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f]....(....)", head, re.DOTALL)

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from vbe.corpus.labels import Trust
 from vbe.corpus.layouts import read_layout
-from vbe.corpus.listings import Listing, is_manifest, read_kaldi, read_manifest
+from vbe.corpus.listings import is_manifest, read_kaldi, read_manifest
 from vbe.corpus.lists import look_up, read_genders, read_speakers, read_transcripts
+from vbe.corpus.locating import Listing
 from vbe.corpus.names import VCTK, ids_of, is_audio, recording_of, trail_of
 from vbe.corpus.source import Source, relative
 from vbe.corpus.speech import Corpus, LeftOut, Utterance
@@ -77,7 +78,7 @@ def _list(source: Source) -> tuple[str, Listing]:
         return "Kaldi", read_kaldi(source, source.root)
     if source.path != source.root and source.path.suffix.lower() in (".csv", ".tsv", ".txt", ".parquet"):
         return "manifest", read_manifest(source, source.path)
-    if lists := _shallowest(source.named("wav.scp")):
+    if lists := source.few(_shallowest(source.named("wav.scp"))):
         parts = [read_kaldi(source, scp.parent) for scp in lists]
         utterances = dict.fromkeys(utterance for part in parts for utterance in part.utterances)
         return "Kaldi", Listing(list(utterances), [name for part in parts for name in part.missing])

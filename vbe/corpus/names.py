@@ -24,7 +24,7 @@ def is_audio(path: Path) -> bool:
 
 def trail_of(name: str | Path) -> Trail:
     """The trail of a path, or of an id that is written like one."""
-    *folders, last = printable(str(name)).replace("\\", "/").split("/")
+    *folders, last = printable(str(name)).replace("\\", "/").split("/")[-64:]
     stem, dot, suffix = last.rpartition(".")
     return (*filter(None, folders), stem if stem and dot + suffix.lower() in AUDIO_SUFFIXES else last)
 

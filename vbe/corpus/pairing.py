@@ -48,7 +48,7 @@ def pair(
 def speaker_labels(
     findings: Sequence[Finding], pattern: str | None, known: Mapping[str, str]
 ) -> dict[str, str]:
-    claims = [Labels("the lists", Trust.KNOWN, known)]
+    claims = []
     for finding in findings:
         utterances = finding.corpus.utterances
         if pattern:
@@ -56,7 +56,9 @@ def speaker_labels(
             claims.append(by_pattern(pattern, names, finding.name))
         else:
             claims.append(Labels(finding.name, finding.trust, {u.id: u.speaker for u in utterances}))
-    return settle(claims)
+    if pattern:  # one that is meant for ann/1.wav also finds "wav" in a partner's wav/1.wav
+        claims = [claim for claim in claims if len(set(claim.speakers.values())) > 1] or claims
+    return settle([Labels("the lists", Trust.KNOWN, known), *claims])
 
 
 def keep_shared(corpora: Mapping[str, Corpus], reason: str) -> dict[str, Corpus]:

@@ -23,7 +23,9 @@ def read_scores(path: Path, *, trials: Path | None = None, limits: Limits = DESK
     with ExitStack() as stack:
         source = stack.enter_context(open_source(path, limits))
         files = (
-            source.files if source.path != source.root else source.named("scores") or [_only_table(source)]
+            source.files
+            if source.path != source.root
+            else source.few(source.named("scores")) or [_only_table(source)]
         )
         if files[0].suffix.lower() in _TABLES or has_columns(source, files[0], ["score"]):
             return {"all": _long_table(source, files[0])}

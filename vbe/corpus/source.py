@@ -3,15 +3,16 @@
 import os
 import tempfile
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from vbe.corpus.archives import is_archive, unpack
 from vbe.errors import InputError
-from vbe.limits import GIGABYTE, Limits
+from vbe.limits import GIGABYTE, MAX_LISTS, Limits
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Source:
     boundary: Path  # all that was given; a confined source reads nothing beyond it
     label: str  # what messages call the boundary
     limits: Limits
+    text_bytes: Counter[Path] = field(default_factory=Counter)  # of the lists read so far
 
     @cached_property
     def root(self) -> Path:
@@ -34,11 +36,7 @@ class Source:
         with self.reading(self.root):
             for file in self._walk(self.root, frozenset()):
                 found.append(file)
-                if len(found) > self.limits.files:
-                    raise InputError(
-                        f"{self.name()} holds more than the limit of {self.limits.files:,} files; "
-                        "give a smaller set."
-                    )
+                self.admit_files(len(found), self.path)
         return sorted(found, key=str)
 
     def named(self, name: str) -> list[Path]:
@@ -85,9 +83,24 @@ class Source:
                 "in memory; give a smaller set."
             )
 
+    def admit_files(self, count: int, path: Path) -> None:
+        if count > self.limits.files:
+            raise InputError(
+                f"{self.name(path)} has more than the limit of {self.limits.files:,} files; give fewer."
+            )
+
+    def few(self, lists: list[Path]) -> list[Path]:
+        if len(lists) > MAX_LISTS:
+            raise InputError(
+                f"{self.name()} has more than the limit of {MAX_LISTS} {lists[0].name} files; give fewer."
+            )
+        return lists
+
     def text(self, path: Path) -> str:
         with self.reading(path):
-            self.admit(4 * path.stat().st_size, path)
+            if (size := path.stat().st_size) > 2**12:  # small files cannot add up to much
+                self.text_bytes[path] = size
+                self.admit(10 * self.text_bytes.total(), path)  # parsed, text takes about ten times its size
             return normal(path.read_text(encoding="utf-8-sig"))
 
     @contextmanager

@@ -84,8 +84,9 @@ def read_table(
                     blocks.append(np.vstack([np.empty((0, len(batch))), *parts], dtype=dtype).T)
                 source.admit(size := size + blocks[-1].nbytes, path)
         except pa.ArrowException as error:
-            cause = "it is not UTF-8 text" if "UTF8" in str(error) else "it is damaged or of another kind"
-            raise InputError(f"{name} cannot be read as a table ({cause}); save it as UTF-8 CSV.") from error
+            raise InputError(
+                f"{name} is damaged or is not a table; save it again as CSV or Parquet."
+            ) from error
     parser.finish()
     if not blocks:
         raise InputError(f"{name} has no rows below its header; give a table with some.")
@@ -104,6 +105,10 @@ def _delimited(source: Source, path: Path, header: Header) -> Iterator[pa.Record
         ragged.append(f"{row.text[:80]!r} has {row.actual_columns} cells, not {row.expected_columns}")
         return "error"
 
+    # Arrow would hand a ragged row that is not UTF-8 to the handler, and print the failure.
+    with path.open(encoding="utf-8", newline="") as text:
+        while text.read(_BLOCK_BYTES):
+            pass
     places = [str(place) for place in range(len(header.names))]
     with pa.OSFile(str(path)) as file:
         if file.size() == header.end:
@@ -113,7 +118,9 @@ def _delimited(source: Source, path: Path, header: Header) -> Iterator[pa.Record
             for batch in pa.csv.open_csv(
                 file,
                 pa.csv.ReadOptions(column_names=places, block_size=_BLOCK_BYTES, use_threads=False),
-                pa.csv.ParseOptions(header.delimiter, newlines_in_values=True, invalid_row_handler=on_ragged),
+                pa.csv.ParseOptions(
+                    delimiter=header.delimiter, newlines_in_values=True, invalid_row_handler=on_ragged
+                ),
                 pa.csv.ConvertOptions(column_types=dict.fromkeys(places, pa.string())),
             ):
                 if len(rows := _data_rows(batch, header, source.name(path))):
@@ -181,7 +188,10 @@ def _as_text(column: pa.Array) -> pa.Array:
 def _as_numbers(column: pa.Array, name: str, parser: Numbers) -> np.ndarray:
     """One row for a plain column, and one for each place in a column of vectors."""
     if name == "embedding" and (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
-        column = pc.split_pattern_regex(pc.utf8_trim(column, "[]() \t\r\n"), r"[\s,;]+")
+        cells = pc.utf8_trim(column, "[]() \t\r\n")
+        # In "0,5 0,25" or "0,5;0,25" the comma is a decimal one.
+        decimal = pc.any(pc.match_substring_regex(cells, r";|\d\s+[-+\d]")).as_py()
+        column = pc.split_pattern_regex(cells, r"[\s;]+" if decimal else r"\s*,\s*")
     if not pa.types.is_nested(column.type) or name != "embedding":
         return parser.read(column, f"the column {name}")[np.newaxis]
     if column.null_count or len(pc.unique(pc.list_value_length(column))) > 1:

@@ -47,7 +47,7 @@ def read_list_genders(path: Path, limits: Limits = DESKTOP) -> dict[str, str]:
 
 
 def trial_files(source: Source) -> list[Path]:
-    if files := source.named("trials"):
+    if files := source.few(source.named("trials")):
         return files
     raise InputError(f"{source.name()} has no file named trials; give a folder of VoicePrivacy lists.")
 
