@@ -56,6 +56,25 @@ def test_whole_files_pass_and_truncated_ones_do_not(tmp_path, fault, tone, capfd
     assert capfd.readouterr().err == ""
 
 
+@pytest.mark.parametrize("rate", [8000, 22_050, 44_100])
+def test_mp3_files_that_do_not_state_their_length(tmp_path, fault, tone, rate):
+    def without_first_frame(wave, mode):
+        soundfile.write(path, wave, rate, bitrate_mode=mode, compression_level=0.5)
+        assert fault() is None
+        whole = path.read_bytes()
+        return whole[whole.index(whole[:2], whole.index(b"LAME") + 36) :]
+
+    path = tmp_path / "ann_3.mp3"
+    path.write_bytes(steady := without_first_frame(tone(3, 3, rate), "CONSTANT"))
+    assert fault() is None
+    path.write_bytes(steady[:-1001])
+    assert "cut short" in fault()
+    # A costly first frame makes the decoder expect a much shorter file.
+    noise = np.random.default_rng(0).uniform(-0.5, 0.5, rate // 4)
+    path.write_bytes(without_first_frame(np.concatenate([noise, tone(3, 3, rate)]), "VARIABLE"))
+    assert "does not state its length" in fault()
+
+
 @pytest.mark.parametrize("size", [0xFFFFFFFF, 0x7FFFFFFF, 0x7FFFF000])
 def test_a_streamed_wav_header_is_fine(tmp_path, fault, write, size):
     path = write(tmp_path, "ann_3.wav") / "ann_3.wav"

@@ -6,6 +6,7 @@ import tarfile
 import tempfile
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -124,6 +125,12 @@ def test_a_tar_that_ends_between_members_is_refused(tmp_path, read, refusal):
     whole = gzip.decompress(tar(tmp_path / "a.tgz", {"a.wav": b"1", "b.wav": b"2"}).read_bytes())
     (tmp_path / "a.tar").write_bytes(whole[:1024])
     assert "cut short" in refusal(read, tmp_path / "a.tar")
+
+
+def test_an_archive_does_not_find_audio_in_the_temporary_folder(tmp_path, write, read, refusal):
+    stray = write(Path(tempfile.gettempdir()), "stray.wav") / "stray.wav"
+    assert "not found" in refusal(read, zipped(tmp_path / "a.zip", {"m.csv": "path,speaker\nstray.wav,ann"}))
+    stray.unlink()
 
 
 def test_too_many_files_in_a_folder(tmp_path, write, read, refusal):

@@ -153,7 +153,7 @@ def test_bad_arrays(tmp_path, refusal, changes, cause):
     ("table", "cause"),
     [
         ("utterance,speaker,e0,e1\nu,a,1,\n", "blank"),
-        ("utterance,speaker,e0,e1\nu,a,1\n", "3 cells, not 4"),
+        ("utterance,speaker,e0,e1\nu,a,1\n", "4 cells, not 3"),
         ("utterance,speaker,x,y\nu,a,1,2\n", "numbered columns"),
         ("utterance,speaker,a0,a1,b0,b1\nu,a,1,2,3,4\n", "one set of numbered"),
         ("utterance,speaker,embedding\nu,a,[1 2 ... 9]\n", "'...'"),

@@ -68,7 +68,7 @@ def test_tables_joined_end_to_end(tmp_path, write):
         (HEADER + "\n\n", "no rows"),
         ("utterance,speaker,score\nu,a,1", "no column named reference"),
         ("utterance,speaker,reference,score,Score\nu,a,a,1,2", "two columns for score"),
-        (HEADER + "u,a,a,0,5", "5 cells, not 4"),
+        (HEADER + "u,a,a,0,5", "4 cells, not 5"),
         (HEADER + "u,a,a,high", "'high'"),
         (HEADER + "u,a,a,50%", "'50%'"),
         (HEADER + "u,a,a,", "blank"),

@@ -19,7 +19,7 @@ from typing import IO, Any
 from vbe.errors import InputError
 from vbe.limits import GIGABYTE, Limits
 
-SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
+_SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 DAMAGE = (
     zipfile.BadZipFile,
     tarfile.TarError,
@@ -63,7 +63,7 @@ class _Capped:
 
 
 def is_archive(path: Path) -> bool:
-    return path.name.lower().endswith(SUFFIXES) and path.is_file()
+    return path.name.lower().endswith(_SUFFIXES) and path.is_file()
 
 
 def unpack(archive: Path, folder: Path, name: str, limits: Limits) -> None:

@@ -14,7 +14,7 @@ import soundfile
 
 from vbe.cache import Cache
 from vbe.corpus.audio import SAMPLE_RATE, frames_of, open_audio, read_mono, to_sample_rate
-from vbe.corpus.faults import CUT_SHORT, UNREADABLE, container_fault, header_fault, sample_fault
+from vbe.corpus.faults import CUT_SHORT, UNREADABLE, container_fault, header_fault, mp3_fault, sample_fault
 from vbe.corpus.pairing import file_name, leave_out
 from vbe.corpus.speech import Corpus, Utterance
 from vbe.errors import InputError
@@ -100,8 +100,11 @@ def _examine(utterance: Utterance, *, decode: bool = True) -> _Verdict:
                 return _Verdict("ends after its recording does")
             if not decode:
                 return _Verdict(seconds=len(frames) / file.samplerate)
+            whole_mp3 = file.format == "MP3" and not utterance.span
+            if whole_mp3 and (fault := mp3_fault(utterance.path, file.frames, file.samplerate)):
+                return _Verdict(fault)
             wave = read_mono(file, frames)
-            if len(wave) < len(frames) and file.format != "MP3":  # an MP3's length can be an estimate
+            if len(wave) < len(frames) and not whole_mp3:  # an MP3's length can be an estimate
                 return _Verdict(CUT_SHORT)
             wave = to_sample_rate(wave, file.samplerate)
     except (soundfile.SoundFileError, OSError, TypeError):  # TypeError: a name that asks for headerless audio

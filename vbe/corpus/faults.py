@@ -11,7 +11,7 @@ from vbe.corpus.audio import SAMPLE_RATE
 from vbe.limits import MAX_CHANNELS, MAX_UTTERANCE_SECONDS, MIN_UTTERANCE_SECONDS, SAMPLE_RATES
 
 UNREADABLE = "damaged, or not audio in a known format"
-CUT_SHORT = "cut short, since it holds less audio than its header says"
+CUT_SHORT = "cut short, as by an interrupted copy or download"
 
 _FRAME = SAMPLE_RATE // 50
 _SILENCE = 1e-4  # -80 dB of full scale, about three steps of 16-bit audio
@@ -22,6 +22,8 @@ _LOUDEST = 16.0  # floats may overshoot 1, but not as far as integers stored wit
 _LOGGED_SIZE = re.compile(r"^ *(?:data|SSND|Riff size) : (\d+) \(should be (\d+)\)", re.MULTILINE)
 _LOGGED_OGG_END = re.compile(r"^Ogg ?: (?:Junk after|Last page lacks|File ended unexp)", re.MULTILINE)
 _STREAMED_SIZE = 0x7F000000  # programs that write to a pipe put a size near 2 or 4 GB in the header
+_MPEG1_KBPS = (32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320)
+_MPEG2_KBPS = (8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160)
 
 
 def container_fault(path: Path) -> str:
@@ -50,6 +52,21 @@ def header_fault(file: soundfile.SoundFile, frames: range) -> str:
     if len(frames) > MAX_UTTERANCE_SECONDS * file.samplerate:
         return f"longer than {MAX_UTTERANCE_SECONDS} s, so it has to be cut into utterances"
     return ""
+
+
+def mp3_fault(path: Path, samples: int, rate: int) -> str:
+    """Walks the frames. Without a Xing header, libsndfile guesses the length and reads no further."""
+    position, size, held = _after_id3(path)[0], path.stat().st_size, 0
+    per_frame, bit_rates = (1152, _MPEG1_KBPS) if rate >= 32_000 else (576, _MPEG2_KBPS)
+    with path.open("rb") as file:
+        file.seek(position)
+        while layer_3 := re.match(rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb]([\x10-\xef])", file.read(3)):
+            index, padding = (layer_3[1][0] >> 4) - 1, layer_3[1][0] >> 1 & 1
+            position = file.seek(position + per_frame * 125 * bit_rates[index] // rate + padding)
+            held += per_frame
+            if held > samples + 6 * 1152:  # more than an encoder's delay and padding
+                return "an MP3 that does not state its length, so it has to be converted to WAV or FLAC"
+    return CUT_SHORT if position > size else ""
 
 
 def sample_fault(wave: np.ndarray) -> str:

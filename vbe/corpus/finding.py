@@ -40,6 +40,8 @@ def find(source: Source) -> Finding:
             raise NoAudio(
                 f"{source.name()} has no audio to read ({first.name}: {first.reason}); correct that."
             )
+        if layout:
+            raise NoAudio(f"{source.name()}: its wav.scp or segments is empty; list the audio there.")
         raise NoAudio(f"{source.name()} has no WAV, FLAC, Ogg, Opus or MP3 files; give a folder that has.")
     listed = {utterance.path for utterance in listing.utterances}
     skipped = [

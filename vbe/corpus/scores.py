@@ -128,9 +128,9 @@ def _list_table(source: Source, path: Path, lists: list[tuple[str, Trials]]) -> 
     ):
         rows, columns = _recoded(utterance, trials.utterance), _recoded(reference, trials.reference)
         if rows is not None and columns is not None:
-            width = len(trials.reference.values)
-            listed = trials.utterance.codes * width + trials.reference.codes
-            if np.isin(rows.codes * width + columns.codes, listed).all():
+            listed = trials.reference.codes * len(rows.values) + trials.utterance.codes  # sorted
+            scored = np.sort(columns.codes * len(rows.values) + rows.codes)
+            if (listed.take(listed.searchsorted(scored), mode="clip") == scored).all():
                 score = _matrix(rows, columns, scores, source, path)
                 return key, ScoreTable(rows.values, trials.speakers, columns.values, score)
     cause = "no trial list has all of its trials" if lists else "its trials file was not given"

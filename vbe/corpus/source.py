@@ -21,6 +21,7 @@ class Source:
     boundary: Path  # all that was given; a confined source reads nothing beyond it
     label: str  # what messages call the boundary
     limits: Limits
+    unpacked: bool = False  # the boundary is a temporary folder, whose neighbours are not the user's
     text_bytes: Counter[Path] = field(default_factory=Counter)  # of the lists read so far
 
     @cached_property
@@ -44,7 +45,7 @@ class Source:
 
     def siblings(self, folder: Path) -> list[Path]:
         """The folders beside `folder`, as far as they may be read."""
-        if not self.allows(folder.parent):
+        if not self.allows(folder.parent) or (self.unpacked and folder == self.boundary):
             return []
         with self.reading(folder.parent):
             return sorted(path for path in folder.parent.iterdir() if self.allows(path) and path.is_dir())
@@ -69,8 +70,12 @@ class Source:
     def resolve(self, stated: str, folder: Path) -> Path | None:
         """The file that a list in `folder` names. Kaldi's paths start from some folder further up."""
         stated = stated.replace("\\", "/")
-        bases = [folder, *folder.parents] if self.limits.confined else [folder, *folder.parents, Path.cwd()]
-        for base in bases:
+        bases = [
+            base
+            for base in (folder, *folder.parents)
+            if not self.unpacked or base.is_relative_to(self.boundary)
+        ]
+        for base in bases if self.limits.confined else [*bases, Path.cwd()]:
             if self.holds(path := Path(os.path.normpath(base / stated))):
                 return path
         return None
@@ -149,7 +154,9 @@ def open_source(path: Path, limits: Limits) -> Iterator[Source]:
         folder = Path(scratch).resolve()
         unpack(path, folder, source.name(), limits)
         top = [entry for entry in folder.iterdir() if not _is_litter(entry.name)]
-        yield Source(top[0] if len(top) == 1 and top[0].is_dir() else folder, folder, label, limits)
+        yield Source(
+            top[0] if len(top) == 1 and top[0].is_dir() else folder, folder, label, limits, unpacked=True
+        )
 
 
 def relative(path: Path, root: Path) -> str:

@@ -102,7 +102,7 @@ def _delimited(source: Source, path: Path, header: Header) -> Iterator[pa.Record
     def on_ragged(row: pa.csv.InvalidRow) -> str:
         if not row.text.strip(f'{header.delimiter}" \t'):
             return "skip"
-        ragged.append(f"{row.text[:80]!r} has {row.actual_columns} cells, not {row.expected_columns}")
+        ragged.append(f"{row.text[:80]!r} should have {row.expected_columns} cells, not {row.actual_columns}")
         return "error"
 
     # Arrow would hand a ragged row that is not UTF-8 to the handler, and print the failure.

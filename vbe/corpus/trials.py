@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from vbe.corpus.archives import SUFFIXES
 from vbe.corpus.columns import Words, read_fields
 from vbe.corpus.lists import read_genders, read_map, read_speakers
 from vbe.corpus.records import TrialList
@@ -54,8 +53,8 @@ def trial_files(source: Source) -> list[Path]:
 
 def list_name(source: Source, file: Path) -> str:
     """The name of the folder that holds `file`, which for an archive's top level is the archive's."""
-    unpacked = file.parent == source.boundary and source.label.lower().endswith(SUFFIXES)
-    return Path(source.label).name.partition(".")[0] if unpacked else file.parent.name
+    at_top = source.unpacked and file.parent == source.boundary
+    return Path(source.label).name.partition(".")[0] if at_top else file.parent.name
 
 
 def read_trial_list(source: Source, folder: Path, enrolment_folder: Path) -> TrialList:
@@ -106,7 +105,8 @@ def read_trials(source: Source, path: Path) -> Trials:
             f"{name}: {utterance[denied[0]]} is a nontarget for its own speaker, {reference[denied[0]]}; "
             "correct the lists."
         )
-    pairs = np.unique(reference.codes.astype(np.int64) * len(true) + utterance.codes)
+    pairs = np.sort(reference.codes.astype(np.int64) * len(true) + utterance.codes)
+    pairs = pairs[np.diff(pairs, prepend=-1) > 0]  # np.unique takes seconds for millions
     return Trials(
         Words(reference.values, pairs // len(true)),
         Words(utterance.values, pairs % len(true)),
