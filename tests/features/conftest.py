@@ -33,7 +33,7 @@ def varied_waves(spoken):
 
 @pytest.fixture(params=["fastest", "float32"])
 def least_cosine(request, monkeypatch):
-    """Runs a test on this machine's fast path and on that of Arm and older processors; gives its tolerance."""
+    """The tolerance, on this machine's fast path and then on that of Arm and older processors."""
     if request.param == "fastest":
         return 0.999
     monkeypatch.setenv("VBE_FLOAT32", "1")

@@ -1,6 +1,8 @@
 """Where batches are decoded and extracted: on this machine's threads, or on a Dask cluster."""
 
+import ctypes
 import pickle
+import platform
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -19,9 +21,10 @@ from vbe.progress import Progress
 
 Batch = Sequence[Utterance]
 
-WORKING_MEGABYTES = 2200  # for all batches under way; the rest of 4 GB is for libraries and weights
+WORKING_MEGABYTES = 1800  # for all batches under way; the rest of 4 GB is for libraries and weights
 CLUSTER_BATCHES = 2000
 CLUSTER_PATIENCE_SECONDS = 10
+_LONG_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ def local_workers(extractor: Extractor) -> Iterator[Workers]:
             yield Workers(lambda batch: pool.submit(_run, extractor, batch), have_room)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+        _return_freed_memory()
 
 
 @contextmanager
@@ -75,7 +79,16 @@ def cluster_workers(extractor: Extractor, address: str, progress: Progress) -> I
 
 
 def _run(extractor: Extractor, batch: Batch) -> list[np.ndarray]:
-    return extractor.extract([load_audio(utterance) for utterance in batch])
+    results = extractor.extract([load_audio(utterance) for utterance in batch])
+    if any(utterance.seconds > _LONG_SECONDS for utterance in batch):
+        _return_freed_memory()
+    return results
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps what each thread has freed for that thread, which on many cores adds up to gigabytes."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _run_packed(packed: bytes, batch: Batch) -> list[np.ndarray]:
