@@ -7,6 +7,7 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -96,10 +97,11 @@ def _convert_all(
     """One thread a core. Closing this waits for them, so that none writes after the clean-up."""
     with threadpool_limits(1, user_api="blas"), ThreadPoolExecutor(cores()) as pool:
         for start in range(0, len(jobs), _QUEUED):
-            yield from pool.map(lambda job: _convert(transform, *job, seed), jobs[start : start + _QUEUED])
+            utterances, paths = zip(*jobs[start : start + _QUEUED], strict=True)
+            yield from pool.map(partial(_convert, transform, seed), utterances, paths)
 
 
-def _convert(transform: Transform, utterance: Utterance, path: Path, seed: int) -> Utterance:
+def _convert(transform: Transform, seed: int, utterance: Utterance, path: Path) -> Utterance:
     wave = transform(load_audio(utterance), generator(seed, utterance.id))
     peak = float(np.abs(wave).max())
     if not np.isfinite(peak):

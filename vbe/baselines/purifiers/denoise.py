@@ -7,5 +7,5 @@ from vbe.corpus.audio import SAMPLE_RATE
 
 
 def purify(wave: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    # In one piece: a chunk of digital silence comes back as NaN, and chunks pass through a file on disk.
-    return reduce_noise(wave, SAMPLE_RATE, chunk_size=None)
+    with np.errstate(invalid="ignore"):  # a long stretch of digital silence comes back as 0 / 0
+        return np.nan_to_num(reduce_noise(wave, SAMPLE_RATE))
