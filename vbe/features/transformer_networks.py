@@ -1,0 +1,139 @@
+"""Whisper, wav2vec2 and WavLM from the transformers library, as the features here use them."""
+
+import math
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from torch import Tensor, nn
+from torch.nn.functional import gelu, layer_norm
+
+from vbe.corpus.audio import SAMPLE_RATE
+from vbe.errors import ModelUnavailable
+from vbe.features.device import prepare_torch
+from vbe.features.transformer_files import Transformer
+
+LONGEST_PIECE = 20 * SAMPLE_RATE  # attention grows with the square of the length
+SHORTEST_PIECE = SAMPLE_RATE // 2  # a speaker head needs 16 frames
+_MAY_BE_ABSENT = ("masked_spec_embed", "objective.weight")  # used only in other people's training
+
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+
+
+def pieces(wave: np.ndarray, device: str) -> tuple[Tensor, ...]:
+    """All of a wave, in equal parts that a transformer can take. A very short wave is repeated."""
+    prepare_torch()
+    samples = torch.tensor(
+        np.resize(wave, max(len(wave), SHORTEST_PIECE)), dtype=torch.float32, device=device
+    )
+    return samples.tensor_split(math.ceil(len(samples) / LONGEST_PIECE))
+
+
+def configure(settings: Mapping[str, Any]) -> Any:
+    """Only a model's own settings are taken, since others can name code for the library to fetch and run."""
+    kind = transformers.CONFIG_MAPPING[settings["model_type"]]
+    own = kind().to_dict().keys() - transformers.PreTrainedConfig().to_dict().keys()
+    return kind(**{name: value for name, value in settings.items() if name in own})
+
+
+def load_pretrained(kind: Any, model: Transformer, **changes: Any) -> Any:
+    """A `kind` of network with the model's weights. None may be missing: the library would make them up."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            network, found = kind.from_pretrained(
+                model.weights.parent,
+                config=configure(model.config | changes),
+                use_safetensors=model.weights.suffix == ".safetensors",
+                dtype=torch.float32,
+                output_loading_info=True,
+            )
+        if all(name.endswith(_MAY_BE_ABSENT) for name in found["missing_keys"]):
+            return network.eval()
+        cause = None
+    except Exception as error:  # a damaged file fails in many ways
+        cause = error
+    raise ModelUnavailable(
+        f"{model.weights} is damaged or does not match its config.json: replace it with a sound copy."
+    ) from cause
+
+
+def standardised(waves: Tensor) -> Tensor:
+    return layer_norm(waves, waves.shape[-1:], eps=1e-7)
+
+
+class WhisperLayers(nn.Module):
+    """The first layers of Whisper's encoder, run on the speech alone and not on 30 s of padding."""
+
+    def __init__(self, model: Transformer, depth: int) -> None:
+        super().__init__()
+        depth = min(depth, model.config.get("encoder_layers", depth))
+        whisper = load_pretrained(transformers.WhisperModel, model, encoder_layers=depth, decoder_layers=0)
+        self.encoder = whisper.encoder
+        self._log_mel = transformers.WhisperFeatureExtractor(whisper.config.num_mel_bins)
+
+    def forward(self, wave: Tensor) -> list[Tensor]:
+        with torch.autocast(wave.device.type, enabled=False):
+            mel = self._log_mel(
+                wave.cpu().numpy(), sampling_rate=SAMPLE_RATE, padding=False, return_tensors="pt"
+            )
+        x = gelu(self.encoder.conv2(gelu(self.encoder.conv1(mel.input_features.to(wave.device))))).mT
+        positions = self.encoder.embed_positions.weight[: x.shape[1]]
+        states, x = [x[0]], x + positions
+        for layer in self.encoder.layers:
+            x = layer(x, None)
+            states.append(x[0] - positions)  # or their mean would tell the length of the utterance
+        return states
+
+
+class WaveLayers(nn.Module):
+    """The first layers of wav2vec2 or WavLM."""
+
+    def __init__(self, model: Transformer, depth: int) -> None:
+        super().__init__()
+        depth = min(depth, model.config.get("num_hidden_layers", depth))
+        self.encoder = load_pretrained(transformers.AutoModel, model, num_hidden_layers=depth)
+        self._normalise = model.normalise
+
+    def forward(self, wave: Tensor) -> list[Tensor]:
+        wave = standardised(wave) if self._normalise else wave
+        return [state[0] for state in self.encoder(wave[None], output_hidden_states=True).hidden_states]
+
+
+@torch.inference_mode()
+def layer_statistics(layers: nn.Module, wave: np.ndarray, device: str, precision: str) -> np.ndarray:
+    """Each channel's mean and deviation over time, shaped (layers, 2, channels)."""
+    with torch.autocast(torch.device(device).type, torch.bfloat16, enabled=precision == "bfloat16"):
+        parts = [torch.stack([state.float() for state in layers(piece)]) for piece in pieces(wave, device)]
+    states = torch.cat(parts, dim=1)
+    mean = states.mean(dim=1, keepdim=True)
+    return torch.cat([mean, (states - mean).square_().mean(dim=1, keepdim=True).sqrt()], dim=1).cpu().numpy()
+
+
+class HeadedNetwork(nn.Module):
+    """wav2vec2 or WavLM under the library's x-vector head: waves of one length to embeddings."""
+
+    def __init__(self, model: Any, normalise: bool) -> None:
+        super().__init__()
+        self.model = model
+        self.normalise = normalise
+
+    def forward(self, waves: Tensor) -> Tensor:
+        return self.model(standardised(waves) if self.normalise else waves).embeddings
+
+    @torch.inference_mode()
+    def embed_array(self, wave: np.ndarray) -> np.ndarray:
+        parts = [self(piece[None])[0] for piece in pieces(wave, self.model.device)]
+        return torch.stack(parts).mean(dim=0).cpu().numpy()
+
+
+def build_headed(settings: Mapping[str, Any], normalise: bool) -> HeadedNetwork:
+    """Untrained."""
+    return HeadedNetwork(transformers.AutoModelForAudioXVector.from_config(configure(settings)), normalise)
+
+
+def load_headed(model: Transformer) -> HeadedNetwork:
+    return HeadedNetwork(load_pretrained(transformers.AutoModelForAudioXVector, model), model.normalise)
