@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from vbe.tracks.evidence import Evidence, Threshold
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.transforms import Bbox
 
 # Okabe and Ito's colours, which stay apart in colour blindness and on light and dark pages.
 COLOURS = ("#1f8fd6", "#e0690f", "#009e73", "#cc79a7", "#c9a400", "#56b4e9")
@@ -27,6 +28,7 @@ class Plot:
     title: str
     draw: Callable[[Axes], None]
     row: str = ""  # plots with the same row stand side by side in a grid
+    content: Hashable = None  # where given, plots with equal content draw the same picture
 
 
 def rank_histograms(evidence: Evidence) -> list[Plot]:
@@ -111,7 +113,11 @@ def _purified_against_protected(verifier: str, scores: VerifierScores, threshold
             "never blocked": ~blocked,
         }
         for (label, chosen), colour in zip(kinds.items(), (COLOURS[1], COLOURS[0], GREY), strict=True):
-            style = {"color": colour, "label": f"{label} ({chosen.sum()})", "rasterized": len(chosen) > 2000}
+            style: dict[str, Any] = {
+                "color": colour,
+                "label": f"{label} ({chosen.sum()})",
+                "rasterized": len(chosen) > 2000,
+            }
             axes.plot(scores.protected[chosen], scores.purified[chosen], "o", markersize=3, **style)
         for line in (axes.axvline, axes.axhline):
             line(threshold, color=GREY, linestyle="--", linewidth=1)
@@ -127,18 +133,31 @@ def trade_off(points: Sequence[tuple[str, float, float]], front: Sequence[int], 
 
     def draw(axes: Axes) -> None:
         wer, score = np.array([point[1:] for point in points]).T * [[100], [1]]
-        axes.plot(
-            wer, score, "o", color=COLOURS[0], markersize=5, label="entries", rasterized=len(wer) > 2000
-        )
-        axes.step(wer[front], score[front], "o-", where="post", color=COLOURS[1], label="Pareto front")
-        for at in range(len(points)) if len(points) <= 8 else front[:8]:
-            left = wer[at] > (wer.min() + wer.max()) / 2
-            place = {"xytext": (-5 if left else 5, 5), "textcoords": "offset points"}
-            axes.annotate(
-                points[at][0][:30], (wer[at], score[at]), fontsize=8, ha="right" if left else "left", **place
-            )
+        axes.plot(wer, score, "o", color=COLOURS[0], markersize=5, rasterized=len(wer) > 2000)
+        line = {"where": "post", "linewidth": 1, "linestyle": "--", "marker": "o", "markersize": 5}
+        axes.step(wer[front], score[front], color=COLOURS[1], label="Pareto front", **line)
         axes.set(xlabel="Word error rate (%)", ylabel=label)
-        axes.margins(0.15)
-        axes.legend()
+        axes.margins(0.1, 0.2)
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 0.93))
+        _name_points(
+            axes,
+            [(points[at][0][:30], wer[at], score[at]) for at in dict.fromkeys([*front, *range(len(wer))])][
+                :12
+            ],
+        )
 
-    return Plot("Against the words lost", draw)
+    return Plot("Against the words lost", draw, content=(label, *points))
+
+
+def _name_points(axes: Axes, points: Sequence[tuple[str, float, float]]) -> None:
+    """Above each point, or else below it. A name that would cover an earlier one is left out."""
+    middle = np.mean(axes.get_xlim())
+    taken: list[Bbox] = []
+    for name, x, y in points:
+        for rise in (5, -11, 14, -20):
+            place = {"xytext": (-4 if x > middle else 4, rise), "textcoords": "offset points"}
+            text = axes.annotate(name, (x, y), fontsize=8, ha="right" if x > middle else "left", **place)
+            if not (box := text.get_window_extent()).count_overlaps(taken):
+                taken.append(box)
+                break
+            text.remove()

@@ -1,0 +1,48 @@
+"""Files are sent straight to whoever may have them, never through Gradio's cache, which anyone can read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import FileResponse
+
+from space.views import explained
+from space.visitors import visitor_of
+from vbe.errors import InputError, VbeError
+from vbe.runs.board.benchmarks import get_benchmark
+from vbe.runs.board.ranking import board_csv
+from vbe.runs.exports.formats import export_run
+
+router = APIRouter(prefix="/download")
+
+
+@router.get("/run/{run_id}/{file_format}")
+def run(run_id: int, file_format: str, request: Request) -> Response:
+    with _refusals(request):
+        return _attachment(*export_run(run_id, file_format, visitor_of(request)))
+
+
+@router.get("/pack/{benchmark}")
+def pack(benchmark: str, request: Request) -> Response:
+    with _refusals(request):
+        return FileResponse(get_benchmark(benchmark).pack, filename=f"{benchmark}.zip")
+
+
+@router.get("/board/{benchmark}")
+def board(benchmark: str, request: Request) -> Response:
+    with _refusals(request):
+        return _attachment(f"{benchmark}.csv", board_csv(benchmark))
+
+
+def _attachment(name: str, content: bytes) -> Response:
+    headers = {"content-disposition": f'attachment; filename="{name}"', "cache-control": "private, no-store"}
+    return Response(content, media_type="application/octet-stream", headers=headers)
+
+
+@contextmanager
+def _refusals(request: Request) -> Iterator[None]:
+    try:
+        yield
+    except VbeError as error:
+        status = 404 if isinstance(error, InputError) else 500
+        raise HTTPException(status, explained(error, visitor_of(request))) from error

@@ -1,0 +1,1 @@
+"""One module a page. Each has a `build`, and most a template of the same name."""

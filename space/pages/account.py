@@ -1,0 +1,42 @@
+"""Signing in and out: with Hugging Face on a Space, and with a key from the host elsewhere."""
+
+from typing import Annotated
+
+import gradio as gr
+from fastapi import APIRouter, Form, Request
+from fastapi.responses import RedirectResponse
+
+from space.views import Visit, view
+from space.visitors import KEY_COOKIE, space_id
+from vbe.limits import HOUR
+from vbe.runs.accounts import key_holder
+
+router = APIRouter()
+
+
+def build() -> None:
+    view("Account", draw)
+    if space_id():
+        with gr.Column(elem_classes="form-page"):
+            gr.LoginButton(logout_value="Sign out ({})", icon=None, elem_classes="start")
+
+
+def draw(visit: Visit) -> str:
+    return visit.render("account.html", on_space=bool(space_id()))
+
+
+@router.post("/sign-in")
+def sign_in(request: Request, key: Annotated[str, Form()] = "") -> RedirectResponse:
+    if not key_holder(key):
+        return RedirectResponse("account?refused=1", 303)
+    response = RedirectResponse("submit", 303)
+    secure = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
+    response.set_cookie(KEY_COOKIE, key.strip(), 30 * 24 * HOUR, secure=secure, httponly=True, samesite="lax")
+    return response
+
+
+@router.post("/sign-out")
+def sign_out() -> RedirectResponse:
+    response = RedirectResponse("./", 303)
+    response.delete_cookie(KEY_COOKIE)
+    return response

@@ -1,0 +1,20 @@
+"""Runs side by side."""
+
+from space.views import Visit, remembered, view
+from vbe.runs.compare import MAX_RUNS, compare_runs
+from vbe.runs.store import get_run
+from vbe.runs.views.html import sections_html
+
+
+def build() -> None:
+    view("History", draw)
+
+
+def draw(visit: Visit) -> str:
+    ids = list(dict.fromkeys(visit.ids()))[: MAX_RUNS + 1]
+    runs = [get_run(run_id, visit.visitor) for run_id in ids]
+    results = len(runs) > 1 and remembered(
+        tuple((run.uid, run.name) for run in runs),
+        lambda: sections_html(compare_runs(ids, visit.visitor).sections),
+    )
+    return visit.render("compare.html", runs=runs, results=results, most=MAX_RUNS)

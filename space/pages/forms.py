@@ -1,0 +1,154 @@
+"""The words of each form on the Submit page. Their keys are those of `vbe.runs.jobs.actions`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+Field = tuple[str, str]  # a label, and a line of help
+
+
+@dataclass(frozen=True)
+class Form:
+    action: str
+    title: str
+    about: str
+    shown: Mapping[str, Field]
+    folded: Mapping[str, Field]
+    hears: bool = True  # whether it runs models on audio
+
+
+_SPEECH = "A zip or tar: a folder for each speaker, LibriSpeech, VCTK, Kaldi, or a manifest with its audio."
+_LISTS = ("Trial lists", "VoicePrivacy's enrolment and trial lists. The equal error rate then follows them.")
+_TRAIN = (
+    "Training speech",
+    "Other speakers, anonymised the same way. It adds the strongest, semi-informed attacker.",
+)
+_SCENARIO = (
+    "Your attacker",
+    "ignorant: its references are original speech. lazy-informed: they are anonymised. semi-informed: it "
+    "also trained on anonymised speech. original: nothing is anonymised.",
+)
+_CLEAN = ("Clean speech", f"Before protection. {_SPEECH}")
+_PROTECTED = ("Protected speech", "The same utterances with the protective perturbation, by the same names.")
+_VERIFYING = {
+    "enrol": (
+        "Enrolment speech",
+        "Other clean speech by the same speakers. Else half is set aside for this.",
+    ),
+    "threshold": (
+        "Threshold",
+        "The score that verifies a voice: a number, ecapa=0.42,dvector=0.75, or paper. Empty calibrates it.",
+    ),
+}
+
+ENTRY = Form(
+    "entry",
+    "Enter a benchmark",
+    "Download a benchmark's audio pack from the leaderboard, process every file with your system, and "
+    "upload the result. The server scores every entry the same way.",
+    {
+        "benchmark": ("Benchmark", ""),
+        "audio": ("The processed pack", "One zip or tar. Keep each file's name; the format may change."),
+    },
+    {},
+)
+
+GROUPS = {
+    "Test an anonymiser": (
+        Form(
+            "privacy",
+            "From audio",
+            "How much does your anonymised speech still tell an attacker about who is speaking?",
+            {
+                "anonymised": ("Anonymised speech", _SPEECH),
+                "original": ("Original speech", "The same utterances by the same names, for comparison."),
+            },
+            {"train": _TRAIN, "lists": _LISTS},
+        ),
+        Form(
+            "embeddings",
+            "From vectors",
+            "You have your own attacker's speaker embeddings, and need share no audio.",
+            {
+                "embeddings": (
+                    "Embeddings",
+                    "An .npz with utterance, speaker and embedding; a CSV, TSV or Parquet table; Kaldi's ark "
+                    "and scp; or VoicePrivacy's utt-level files.",
+                ),
+                "scenario": _SCENARIO,
+            },
+            {
+                "original": ("Embeddings of the original speech", "For comparison, in any of those formats."),
+                "lists": _LISTS,
+                "distance": ("Distance", "How two vectors are compared."),
+            },
+            hears=False,
+        ),
+        Form(
+            "scores",
+            "From scores",
+            "You have your own attacker's scores, and need share no audio.",
+            {
+                "scores": (
+                    "Scores",
+                    "A table with utterance, speaker (the true one), reference and score, higher meaning "
+                    "more alike; or VoicePrivacy's scores file.",
+                ),
+                "scenario": _SCENARIO,
+            },
+            {"lists": ("Trials", "The trials file that belongs to a VoicePrivacy scores file.")},
+            hears=False,
+        ),
+        Form(
+            "voiceprivacy",
+            "From a VoicePrivacy folder",
+            "Your system's output lies in the VoicePrivacy toolkit's data folder.",
+            {
+                "data": ("The data folder", "With its enrolment and trial folders, and their audio."),
+                "suffix": ("The system's suffix", "The ending of its folders' names, such as _mcadams."),
+            },
+            {"train": _TRAIN, "partition": ("Partition", "")},
+        ),
+    ),
+    "Test a protection or purifier": (
+        Form(
+            "purifiers",
+            "My protection",
+            "Does your protection against voice cloning survive simple purifiers? It goes through each "
+            "baseline purifier. A learned one may restore more.",
+            {"clean": _CLEAN, "protected": _PROTECTED},
+            _VERIFYING,
+        ),
+        Form(
+            "purification",
+            "My purifier",
+            "After your purifier strips the protection, how often is the voice verified again?",
+            {
+                "clean": _CLEAN,
+                "protected": _PROTECTED,
+                "purified": (
+                    "Purified speech",
+                    "The protected speech after your purifier, by the same names.",
+                ),
+            },
+            _VERIFYING,
+        ),
+        Form(
+            "purification-scores",
+            "From scores",
+            "You have your own verifier's scores, and need share no audio.",
+            {
+                "scores": ("Scores", "A table with utterance, protected and purified, and perhaps speaker."),
+                "threshold": ("Threshold", "The score from which your verifier accepts a voice."),
+            },
+            {},
+            hears=False,
+        ),
+    ),
+}
+
+# Options that take one of a few values, the default first.
+CHOICES = {
+    "scenario": ("lazy-informed", "ignorant", "semi-informed", "original"),
+    "distance": ("cosine", "euclidean"),
+    "partition": ("test", "dev"),
+}

@@ -1,0 +1,42 @@
+"""The visitor's evaluations: waiting, running and ended."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from space.views import Visit, view, whole_numbers
+from vbe.errors import NotAllowed
+from vbe.runs.jobs.queue import Job, cancel_job, list_jobs
+from vbe.runs.run import Run
+from vbe.runs.store import get_run
+from vbe.runs.views.results import main_tables, purifier_table
+from vbe.runs.views.sections import Section
+
+
+@dataclass(frozen=True)
+class Card:
+    job: Job
+    runs: list[Run]
+    figures: Section
+
+
+def build() -> None:
+    view("Jobs", draw, act)
+
+
+def draw(visit: Visit) -> str:
+    return visit.render("jobs.html", cards=[_card(job, visit) for job in list_jobs(visit.visitor)])
+
+
+def act(visit: Visit, form: Mapping[str, str]) -> None:
+    for job_id in whole_numbers(form.get("cancel", ""))[:1]:
+        cancel_job(job_id, visit.visitor)
+
+
+def _card(job: Job, visit: Visit) -> Card:
+    runs = []
+    for run_id in job.run_ids:
+        with suppress(NotAllowed):  # deleted a moment ago
+            runs.append(get_run(run_id, visit.visitor))
+    tables = [purifier_table(runs)] if job.action == "purifiers" and runs else main_tables(job.preview)
+    return Card(job, runs, Section("", tables=tables))

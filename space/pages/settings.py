@@ -1,0 +1,61 @@
+"""The options that are folded away on the Submit page, and the Settings that they stand for."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gradio as gr
+from gradio.components import Component
+
+from vbe.errors import InputError
+from vbe.features.registry import FEATURES
+from vbe.runs.views.glossary import GLOSSARY
+from vbe.tracks.settings import Settings
+
+UTILITY = [("Word error rate (WER)", "wer"), ("Predicted quality (MOS)", "mos")]
+FOR_HOST = {
+    "models": ("Your own attackers", "NAME=FOLDER or a saved attacker's path, joined by commas."),
+    "whisper": ("Whisper", "A size such as tiny, a hub id or a folder. Empty means small."),
+    "nisqa": ("NISQA's weights", "A file. Empty downloads them."),
+    "speakers": ("Speaker pattern", "A regular expression whose group finds the speaker in a file's path."),
+}
+
+
+def settings_fields(*, hears: bool) -> dict[str, Component]:
+    found: dict[str, Component] = {}
+    if hears:
+        meanings = "; ".join(f"{name} is {GLOSSARY[name]}" for name in FEATURES)
+        found["features"] = gr.CheckboxGroup(
+            list(FEATURES), label="Ways to recognise a voice", info=f"Tick none for the defaults. {meanings}."
+        )
+        found["utility"] = gr.CheckboxGroup(
+            UTILITY,
+            value=[name for _, name in UTILITY],
+            label="What the speech lost",
+            info="WER comes from Whisper, and takes most of the time. The mean opinion score (MOS) comes "
+            "from NISQA, whose weights are for non-commercial use only (CC BY-NC-SA 4.0).",
+        )
+    with gr.Row():
+        if hears:
+            found["utility_subset"] = gr.Textbox(
+                label="Utterances for WER and MOS", info="A seeded subset is quicker.", placeholder="all"
+            )
+            found["language"] = gr.Textbox("en", label="Language", info="Whisper's code for it.")
+        found["seed"] = gr.Number(0, label="Seed", info="It decides every random choice.", precision=0)
+    if hears:
+        with gr.Row(elem_classes="host-only"):
+            found |= {key: gr.Textbox(label=label, info=info) for key, (label, info) in FOR_HOST.items()}
+    return found
+
+
+def settings_of(given: Mapping[str, Any]) -> Settings:
+    """What was left alone stays a default, which is skipped with a note if its model cannot be had."""
+    chosen = {key: value.strip() if isinstance(value, str) else value for key, value in given.items()}
+    chosen = {key: value for key, value in chosen.items() if value != ""}
+    chosen["features"] = ",".join([*chosen.get("features", ()), chosen.pop("models", "")]).strip(",") or None
+    if len(chosen.get("utility", UTILITY)) == len(UTILITY):
+        chosen["utility"] = None
+    if subset := chosen.get("utility_subset"):
+        if not subset.isdecimal():
+            raise InputError("The number of utterances for WER and MOS must be a whole number.")
+        chosen["utility_subset"] = int(subset)
+    return Settings(**chosen)

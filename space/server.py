@@ -1,0 +1,101 @@
+"""Puts the pages, the API and the routes together, and starts them beside a worker."""
+
+import os
+from pathlib import Path
+
+import gradio as gr
+from starlette.middleware import Middleware
+
+from space import api, downloads, uploads
+from space.guard import Guard, is_loopback
+from space.pages import account, compare, history, jobs, leaderboard, run, submit
+from space.visitors import space_id
+from vbe.errors import VbeError
+from vbe.runs.board.benchmarks import list_benchmarks
+from vbe.runs.jobs.supervisor import start_worker
+from vbe.runs.storage import database
+from vbe.runs.store import HOST
+from vbe.runs.views.html import STYLE
+
+PAGES = {
+    "submit": submit,
+    "jobs": jobs,
+    "history": history,
+    "run": run,
+    "compare": compare,
+    "account": account,
+}
+STATIC = Path(__file__).parent / "static"
+# The system's own fonts, so that nothing is fetched from another host.
+THEME = gr.themes.Base(
+    primary_hue="blue",
+    neutral_hue="slate",
+    font=["system-ui", "sans-serif"],
+    font_mono=["ui-monospace", "monospace"],
+).set(
+    button_primary_background_fill="*primary_600",
+    block_title_text_color="*body_text_color",
+    block_title_text_weight="600",
+    block_info_text_color="*neutral_600",
+    block_radius="*radius_xl",
+)
+
+
+def serve(host: str, port: int | None, *, public: bool = False, open_browser: bool = False) -> None:
+    public = public or is_exposed(host)
+    database()  # a store that cannot be opened or restored stops the start
+    uploads.open_inboxes()
+    if space_id():
+        fill_empty_space()
+    blocks = build()
+    try:
+        _, url, _ = blocks.launch(
+            server_name=f"[{host}]" if ":" in host and "[" not in host else host,
+            server_port=port,
+            inbrowser=open_browser,
+            prevent_thread_lock=True,
+            quiet=True,
+            theme=THEME,
+            css=STYLE + (STATIC / "app.css").read_text(encoding="utf-8"),
+            favicon_path=STATIC / "icon.svg",
+            footer_links=["api"],
+            app_kwargs={
+                "routes": [*downloads.router.routes, *uploads.router.routes, *account.router.routes],
+                "middleware": [Middleware(Guard, public=public, pages=tuple(PAGES))],
+            },
+            # Each of these is on by default somewhere, or can be turned on from the environment.
+            share=False,
+            ssr_mode=False,
+            pwa=False,
+            mcp_server=False,
+            num_workers=0,
+            run_history=False,
+            enable_monitoring=False,
+            show_error=False,
+        )
+    except OSError as error:
+        raise VbeError(f"The app cannot listen on {host}: choose another --port or --host.") from error
+    start_worker()
+    print(f"vbe is at {url} ({'open to visitors' if public else 'for this computer only'})", flush=True)
+    blocks.block_thread()
+
+
+def fill_empty_space() -> None:
+    if not list_benchmarks() and not leaderboard.demo_job("queued", "running", "done"):
+        leaderboard.queue_demo(HOST)
+
+
+def is_exposed(host: str) -> bool:
+    """Whether anything says that other people are meant to reach the app."""
+    shared = os.environ.get("GRADIO_SHARE", "").lower() == "true"
+    return bool(space_id() or shared or os.environ.get("GRADIO_ROOT_PATH") or not is_loopback(host))
+
+
+def build() -> gr.Blocks:
+    with gr.Blocks(title="Voice privacy bench", analytics_enabled=False, fill_width=True) as blocks:
+        leaderboard.build()
+        api.build()
+    for path, page in PAGES.items():
+        with blocks.route(path.capitalize(), path, show_in_navbar=False):
+            page.build()
+    return blocks.queue(default_concurrency_limit=None)
