@@ -27,7 +27,7 @@ class Words:
         distinct = [normal(word) for word in encoded.dictionary.to_pylist()]
         source.admit(4 * len(distinct) * max(map(len, distinct), default=0), path)
         values, places = np.unique(np.array(distinct, dtype=str), return_inverse=True)
-        return cls(values, places.astype(np.int32)[np.from_dlpack(encoded.indices)])
+        return cls(values, places.astype(np.int32)[_array(encoded.indices)])
 
     def __getitem__(self, row: int | np.integer) -> str:
         return str(self.values[self.codes[row]])
@@ -49,11 +49,11 @@ class Numbers:
             column = self._parse(column, what)
         elif not pa.types.is_floating(column.type) and not pa.types.is_integer(column.type):
             raise InputError(f"{self.name}: {what} holds {column.type}; store numbers there.")
-        given = np.from_dlpack(pc.cast(column.drop_null(), pa.float64(), safe=False))
+        given = _array(pc.cast(column.drop_null(), pa.float64(), safe=False))
         if not column.null_count:
             return given
         numbers = np.full(len(column), np.nan)
-        numbers[np.from_dlpack(pc.indices_nonzero(column.is_valid()))] = given
+        numbers[_array(pc.indices_nonzero(column.is_valid()))] = given
         return numbers
 
     def finish(self) -> None:
@@ -82,6 +82,10 @@ class Numbers:
         return pc.cast(pc.if_else(numeric, plain, pa.nulls(len(plain), plain.type)), pa.float64())
 
 
+def _array(numbers: pa.Array) -> np.ndarray:
+    return np.from_dlpack(numbers)
+
+
 def is_filled(text: pa.Array) -> pa.Array:
     return pc.cast(pc.binary_length(text), pa.bool_())
 
@@ -96,7 +100,7 @@ def read_fields(source: Source, path: Path, form: str) -> list[pa.Array]:
     if not len(lines):
         raise InputError(f"{source.name(path)} is empty; it needs lines that read '{form}'.")
     fields, count = pc.utf8_split_whitespace(lines), form.count("<")
-    if len(wrong := np.flatnonzero(np.from_dlpack(pc.list_value_length(fields)) != count)):
+    if len(wrong := np.flatnonzero(_array(pc.list_value_length(fields)) != count)):
         raise InputError(
             f"{source.name(path)}: the line {lines[wrong[0]].as_py()[:80]!r} should read '{form}'."
         )
