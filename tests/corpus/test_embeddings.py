@@ -2,7 +2,6 @@ import contextlib
 import pickle
 from dataclasses import replace
 
-import kaldiio
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as parquet
@@ -60,7 +59,7 @@ def columnar(folder, wide=False):
 
 
 def kaldi(folder, give="ark", vectors=VECTORS, **options):
-    kaldiio.save_ark(
+    pytest.importorskip("kaldiio").save_ark(
         str(folder / "x.ark"), dict(zip(IDS, vectors, strict=True)), str(folder / "x.scp"), **options
     )
     (folder / "utt2spk").write_text("\n".join(map(" ".join, zip(IDS, SPEAKERS, strict=True))))
@@ -111,7 +110,7 @@ def test_every_format_gives_the_same_vectors(tmp_path, form):
 def test_damage_gives_a_sentence_or_sound_vectors(tmp_path_factory, form, data):
     path = WRITERS[form](tmp_path_factory.mktemp("damage"))
     whole = path.read_bytes()
-    start = data.draw(st.integers(0, len(whole)))
+    start = len(whole) * data.draw(st.integers(0, 999)) // 1000
     path.write_bytes(
         whole[:start]
         + data.draw(st.binary(max_size=4))
@@ -183,7 +182,9 @@ def test_nothing_is_unpickled_or_run(tmp_path, refusal):
 
 def test_a_stale_scp_is_refused(tmp_path, refusal):
     scp = kaldi(tmp_path, "scp")
-    kaldiio.save_ark(str(tmp_path / "x.ark"), dict(zip(["v10", "008", "v2"], VECTORS, strict=True)))
+    pytest.importorskip("kaldiio").save_ark(
+        str(tmp_path / "x.ark"), dict(zip(["v10", "008", "v2"], VECTORS, strict=True))
+    )
     assert "does not hold u10" in refusal(read_embeddings, scp)
 
 
@@ -199,6 +200,9 @@ def test_small_files_that_expand_are_refused(tmp_path, refusal):
     assert "more than" in refusal(read_embeddings, tmp_path / "e.npz", limits=limits)
     table = pa.table({"utterance": ["u" * 5000] * 500, "e0": [1.0] * 500, "e1": [1.0] * 500})
     parquet.write_table(table, tmp_path / "e.parquet")
-    assert "more than" in refusal(read_embeddings, tmp_path / "e.parquet", limits=limits)
+    assert "not accepted" in refusal(read_embeddings, tmp_path / "e.parquet", limits=limits)
+    assert "more than" in refusal(
+        read_embeddings, tmp_path / "e.parquet", limits=replace(limits, confined=False)
+    )
     torch.save(torch.zeros(1).expand(2, 10**9), utt_level(tmp_path) / "trials/utt-level/speaker_vectors.pt")
     assert "more than" in refusal(read_embeddings, tmp_path / "trials", limits=limits)

@@ -155,29 +155,13 @@ def _data_rows(batch: pa.RecordBatch, header: Header, name: str) -> pa.RecordBat
 def _parquet(source: Source, path: Path, needs: Sequence[str]) -> tuple[list[str], Iterator[pa.RecordBatch]]:
     import pyarrow.parquet as parquet
 
-    about = parquet.read_metadata(path)
-    names = name_columns(about.schema.to_arrow_schema().names, needs, source.name(path))
-    chunks = [
-        about.row_group(i).column(j) for i in range(about.num_row_groups) for j in range(about.num_columns)
-    ]
-    source.admit(sum(max(4 * chunk.num_values, chunk.total_uncompressed_size) for chunk in chunks), path)
-    # Text stays dictionary-coded until its size is known: one long value can repeat in every row.
-    coded = [
-        chunk.path_in_schema for chunk in chunks[: about.num_columns] if chunk.physical_type == "BYTE_ARRAY"
-    ]
-    batches = parquet.ParquetFile(path, read_dictionary=coded, pre_buffer=False).iter_batches(8192)
-    return names, (_decoded(batch, source, path) for batch in batches if len(batch))
-
-
-def _decoded(batch: pa.RecordBatch, source: Source, path: Path) -> pa.RecordBatch:
-    columns, size = [], 0
-    for column in batch.columns:
-        if pa.types.is_dictionary(column.type):
-            lengths = pc.binary_length(pc.cast(column.dictionary, pa.large_string())).take(column.indices)
-            source.admit(size := size + (pc.sum(lengths).as_py() or 0), path)
-            column = column.dictionary_decode()
-        columns.append(column)
-    return pa.RecordBatch.from_arrays(columns, names=batch.schema.names)
+    # Arrow expands a Parquet page in memory to whatever size it claims, and no setting bounds that.
+    if source.limits.confined:
+        raise InputError(f"{source.name(path)}: Parquet is not accepted here; upload the table as CSV.")
+    file = parquet.ParquetFile(path, pre_buffer=False)
+    names = name_columns(file.schema_arrow.names, needs, source.name(path))
+    source.admit(4 * file.metadata.num_rows * len(names), path)
+    return names, filter(len, file.iter_batches(8192))
 
 
 def _as_text(column: pa.Array) -> pa.Array:
