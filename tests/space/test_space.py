@@ -1,0 +1,121 @@
+"""The app as a Space runs it. Hugging Face's side of the login is mocked."""
+
+import base64
+import hashlib
+import json
+import os
+import re
+import shutil
+import sysconfig
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from gradio_client import handle_file
+from huggingface_hub import RepoCard
+from itsdangerous import TimestampSigner
+from packaging.requirements import Requirement
+
+from space.server import fill_empty_space
+from vbe.runs.jobs.queue import list_jobs
+from vbe.runs.store import HOST
+
+ROOT = Path(__file__).parents[2]
+FRONT_MATTER = RepoCard((ROOT / "README.md").read_text(encoding="utf-8")).data
+SECRET = "a secret of the Space"
+
+
+class Hub(BaseHTTPRequestHandler):
+    """Knows one token."""
+
+    def do_GET(self):
+        known = self.path == "/api/whoami-v2" and self.headers["authorization"] == "Bearer hf_alice"
+        self.send_response(200 if known else 401)
+        self.end_headers()
+        self.wfile.write(b'{"type": "user", "name": "alice"}' if known else b"{}")
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hub():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def logged_in(name, *, seconds=3600, secret=SECRET):
+    """The cookie that Gradio sets when Hugging Face's login returns."""
+    login = {"userinfo": {"preferred_username": name}, "expires_at": time.time() + seconds}
+    signer = TimestampSigner(hashlib.sha256(f"{secret}-v4".encode()).hexdigest())
+    return {"session": signer.sign(base64.b64encode(json.dumps({"oauth_info": login}).encode())).decode()}
+
+
+def test_the_board_outlives_a_kill_and_a_wiped_disk(start_app, with_benchmark, hub, tmp_path):
+    home, bucket = tmp_path / "disk", tmp_path / "bucket"
+    bucket.mkdir()
+    with_benchmark(home)
+
+    def start():
+        return start_app(
+            home,
+            command=("-S", str(ROOT / FRONT_MATTER["app_file"])),  # -S hides the installed project
+            cwd=tmp_path,
+            PYTHONPATH=os.pathsep.join(map(sysconfig.get_path, ("stdlib", "purelib"))),
+            SYSTEM="spaces",
+            SPACE_ID="Owner/bench",
+            GRADIO_SERVER_NAME="127.0.0.1",
+            OAUTH_CLIENT_ID="bench",
+            OAUTH_CLIENT_SECRET=SECRET,
+            OAUTH_SCOPES="openid profile",
+            OPENID_PROVIDER_URL=hub,
+            HF_ENDPOINT=hub,
+            VBE_SNAPSHOTS=str(bucket),
+        )
+
+    with start() as app:
+        app.keys = {"alice": "hf_alice", "stranger": "hf_unknown"}
+        config = app.http().get("/config").json()
+        assert "Sign in with Hugging Face" in json.dumps(config)
+        assert not config["analytics_enabled"]
+        assert "a host" in app.event(app.http(cookies=logged_in("owner")), "account")
+        assert "<b>bob</b>." in app.event(app.http(cookies=logged_in("bob")), "account")
+        for http in (
+            app.http("stranger"),
+            app.http(cookies=logged_in("owner", seconds=-1)),
+            app.http(cookies=logged_in("owner", secret="a guess")),
+        ):
+            assert "needs a Hugging Face account" in app.event(http, "account")
+
+        pack = app.http().get("/download/pack/small").content
+        (tmp_path / "pack.zip").write_bytes(pack)
+        alice, files = app.client("alice"), {"audio": handle_file(tmp_path / "pack.zip")}
+        job = alice.predict("entry", "mine", files, {"benchmark": "small"}, public=True, api_name="/submit")
+        [run] = app.finished(alice, job)
+        board = alice.predict("small", api_name="/board")
+        assert [(entry["owner"], entry["run_id"]) for entry in board["entries"]] == [("alice", run)]
+
+    shutil.rmtree(home)
+    with start() as app:
+        assert app.client().predict("small", api_name="/board") == board
+        assert app.http().get("/download/pack/small").content == pack
+        assert "Rank histograms" in app.event(app.http(), "run", f"id={run}")
+
+
+def test_a_new_space_queues_the_sample_once(cold_home):
+    fill_empty_space()
+    fill_empty_space()
+    assert [(job.action, job.state) for job in list_jobs(HOST)] == [("demo", "queued")]
+
+
+def test_the_front_matter_fits_the_requirements():
+    lines = (ROOT / "requirements.txt").read_text().splitlines()
+    needed = [Requirement(line) for line in lines if re.match(r"[^#\s]", line)]  # `.`, -e and -r would raise
+    [gradio] = [one for one in needed if one.name == "gradio"]
+    assert (FRONT_MATTER["sdk"], FRONT_MATTER["hf_oauth"]) == ("gradio", True)
+    assert FRONT_MATTER["sdk_version"] in gradio.specifier
+    assert FRONT_MATTER["python_version"] == "3.11"
