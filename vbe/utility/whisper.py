@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
     from vbe.utility.whisper_decoding import Transcriber
 
 WINDOW_SECONDS = 30
-_CUT_SEARCH_SECONDS = 10
+ROWS = 8  # windows decoded together
+_CUT_LEEWAY_SECONDS = 5
 _PAUSE_SECONDS = 0.3
 _SIZE = re.compile(r"(tiny|base|small|medium)(\.en)?|large(-v2|-v3|-v3-turbo)?")
 _FILES = ("config.json", "model.safetensors")
@@ -54,7 +56,7 @@ class Whisper(Extractor):
             revision=file_hash(self._folder / "model.safetensors"),
             engine=torch_engine(self._device),
             precision=fastest_precision(self._device),
-            recipe=f"1, greedy, {language}",
+            recipe=f"2, greedy, {language}",
         )
 
     def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
@@ -62,24 +64,30 @@ class Whisper(Extractor):
         texts = iter(self._transcriber.transcribe([window for clip in windows for window in clip]))
         return [np.array(" ".join(filter(None, [next(texts) for _ in clip]))) for clip in windows]
 
+    def working_megabytes(self, seconds: float) -> float:
+        """Mostly the keys and values of the windows that are decoded together."""
+        frames = min(500 + 50 * seconds, 1500)
+        numbers = ROWS * frames * 2 * self._config["decoder_layers"] * self._config["d_model"]
+        return 200 + numbers * (4 if self.card.precision == "float32" else 2) / 1e6
+
     @loaded_once
     def _transcriber(self) -> Transcriber:
         from vbe.utility.whisper_decoding import Transcriber
         from vbe.utility.whisper_network import Network
 
         network = Network(self._folder / "model.safetensors", self._config, self._device, self.card.precision)
-        return Transcriber(network, self._language)
+        return Transcriber(network, self._language, ROWS)
 
 
 def cut_at_pauses(wave: np.ndarray) -> list[np.ndarray]:
-    """All of a wave, in pieces that fit Whisper's window. Each ends at the quietest of its last moments."""
-    window, search = WINDOW_SECONDS * SAMPLE_RATE, _CUT_SEARCH_SECONDS * SAMPLE_RATE
+    """All of a wave, in pieces that fit Whisper's window: about equally long, and cut where it is quiet."""
+    window, leeway = WINDOW_SECONDS * SAMPLE_RATE, _CUT_LEEWAY_SECONDS * SAMPLE_RATE
     pause = round(_PAUSE_SECONDS * SAMPLE_RATE)
     pieces = []
     while len(wave) > window:
-        end = min(window, len(wave) - search // 2)  # a scrap at the end would be heard without context
-        energy = np.cumsum(np.square(wave[end - search : end], dtype=np.float64))
-        cut = end - search + int(np.argmin(energy[pause:] - energy[:-pause])) + pause // 2
+        earliest = len(wave) // math.ceil(len(wave) / (window - leeway)) - leeway
+        energy = np.cumsum(np.square(wave[earliest : earliest + 2 * leeway], dtype=np.float64))
+        cut = earliest + int(np.argmin(energy[pause:] - energy[:-pause])) + pause // 2
         pieces.append(wave[:cut])
         wave = wave[cut:]
     return [*pieces, wave]

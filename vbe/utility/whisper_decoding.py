@@ -1,6 +1,8 @@
 """Greedy decoding that neither loops nor invents text where nobody speaks."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
 
 import numpy as np
 import torch
@@ -9,18 +11,50 @@ from whisper.tokenizer import get_tokenizer
 from vbe.utility.whisper_layers import Encoding
 from vbe.utility.whisper_network import Network
 
-# Windows are decoded together, so that the weights are read once for all. The number of rows never varies,
-# and so neither does the rounding: a transcript does not depend on its neighbours.
-ROWS = 8
-NO_SPEECH_PROBABILITY = 0.6
+# A window holds no speech if Whisper is sure of that, or suspects it and has little faith in its own words.
+SURELY_NO_SPEECH = 0.75
+MAYBE_NO_SPEECH = 0.4
+LITTLE_FAITH = -1.5  # the mean log probability of a token
+# A phrase that comes this many times in a row, and fills this many tokens, is a loop.
 LOOP_REPEATS = 3
 LOOP_TOKENS = 24
 _ENGLISH_ONLY_VOCABULARY = 51864
 
 
+@dataclass
+class Hypothesis:
+    """The text of one window, as it grows."""
+
+    no_speech: float
+    tokens: list[int] = field(default_factory=list)
+    log_probabilities: list[float] = field(default_factory=list)
+    finished: bool = False
+
+    def add(self, token: int | None, log_probability: float) -> None:
+        """Take the next token, or None for the end of the text."""
+        self.log_probabilities.append(log_probability)
+        if token is None:
+            self.finished = True
+            return
+        self.tokens.append(token)
+        if surplus := looping_tail(self.tokens):
+            self.tokens, self.finished = self.tokens[:-surplus], True
+
+    @property
+    def invented(self) -> bool:
+        return self.no_speech > SURELY_NO_SPEECH or (
+            self.no_speech > MAYBE_NO_SPEECH and fmean(self.log_probabilities) < LITTLE_FAITH
+        )
+
+
 class Transcriber:
-    def __init__(self, network: Network, language: str) -> None:
-        self._network = network
+    """Decodes `rows` windows together, so that the weights are read once for all.
+
+    Spare rows are computed too. The rounding then never varies, and no text depends on its neighbours.
+    """
+
+    def __init__(self, network: Network, language: str, rows: int) -> None:
+        self._network, self._rows = network, rows
         vocabulary = network.decoder.token_embedding.num_embeddings
         self._tokenizer = get_tokenizer(
             multilingual=vocabulary > _ENGLISH_ONLY_VOCABULARY,
@@ -39,34 +73,33 @@ class Transcriber:
         texts = [""] * len(windows)
         by_length = sorted(range(len(windows)), key=lambda i: -len(windows[i]))
         with torch.inference_mode():
-            for start in range(0, len(windows), ROWS):
-                group = by_length[start : start + ROWS]
+            for start in range(0, len(windows), self._rows):
+                group = by_length[start : start + self._rows]
                 decoded = self._decode([self._network.encode(windows[i]) for i in group])
-                for i, tokens in zip(group, decoded, strict=True):
-                    texts[i] = self._tokenizer.decode(tokens).strip()
+                for i, hypothesis in zip(group, decoded, strict=True):
+                    if not hypothesis.invented:
+                        texts[i] = self._tokenizer.decode(hypothesis.tokens).strip()
         return texts
 
-    def _decode(self, encodings: Sequence[Encoding]) -> list[list[int]]:
-        network, cache = self._network, {}  # type: ignore[var-annotated]
-        rows: list[Encoding | None] = list(encodings)
-        texts: list[list[int]] = [[] for _ in rows]
-        states = network.read(torch.tensor([self._prompt] * ROWS, device=network.device), 0, rows, cache)
+    def _decode(self, encodings: Sequence[Encoding]) -> list[Hypothesis]:
+        network, end = self._network, self._tokenizer.eot
+        cache: dict = {}
+        states = network.read(
+            torch.tensor([self._prompt] * self._rows, device=network.device), 0, encodings, cache
+        )
         no_speech = network.logits(states[:, 0]).float().softmax(-1)[:, self._tokenizer.no_speech].tolist()
-        rows = [row if no_speech[i] <= NO_SPEECH_PROBABILITY else None for i, row in enumerate(rows)]
+        rows = [Hypothesis(p, finished=p > SURELY_NO_SPEECH) for p in no_speech[: len(encodings)]]
         suppressed = self._not_first
         for position in range(len(self._prompt), len(network.decoder.positional_embedding)):
-            tokens = (network.logits(states[:, -1]) + suppressed).argmax(-1, keepdim=True)
-            for i, token in enumerate(tokens[: len(rows), 0].tolist()):
-                if rows[i] is None or token == self._tokenizer.eot:
-                    rows[i] = None
-                    continue
-                texts[i].append(token)
-                if surplus := looping_tail(texts[i]):
-                    rows[i], texts[i] = None, texts[i][:-surplus]
-            if not any(rows):
+            scores, tokens = (network.logits(states[:, -1]) + suppressed).log_softmax(-1).max(-1)
+            for row, token, score in zip(rows, tokens.tolist(), scores.tolist(), strict=False):
+                if not row.finished:
+                    row.add(None if token == end else token, score)
+            if all(row.finished for row in rows):
                 break
-            states, suppressed = network.read(tokens, position, rows, cache), self._never
-        return texts
+            windows = [None if row.finished else window for row, window in zip(rows, encodings, strict=True)]
+            states, suppressed = network.read(tokens[:, None], position, windows, cache), self._never
+        return rows
 
 
 def looping_tail(tokens: Sequence[int]) -> int:

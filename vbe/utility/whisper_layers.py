@@ -1,11 +1,13 @@
 """Faster stand-ins for the linear and attention layers of openai-whisper's network, for inference only."""
 
 import platform
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear, scaled_dot_product_attention
+from torch.nn.functional import embedding_bag, linear, scaled_dot_product_attention
 from whisper.model import MultiHeadAttention
 
 _QUERIES_AT_ONCE = 256  # their scores fit the processor's cache
@@ -16,7 +18,7 @@ class Linear(nn.Module):
 
     def __init__(self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> None:
         super().__init__()
-        self.weight = weight.detach().to(dtype)
+        self.weight = weight.detach().to(dtype).contiguous()
         self.bias = None if bias is None else bias.detach().to(dtype, copy=True)
         if (
             weight.is_cpu
@@ -66,13 +68,14 @@ class EncoderAttention(_Attention):
         if query.dtype == torch.float32:
             return self.merge(scaled_dot_product_attention(query, key, value, mask[None]))
         # torch's fused kernel gains nothing from bfloat16 on AMD processors; plain products do.
-        query, mask = query * query.shape[-1] ** -0.5, mask.to(query.dtype)
+        query = (query * query.shape[-1] ** -0.5).contiguous()
         mixed = torch.empty_like(query)
         for head in range(self.n_head):
-            keys, values = key[0, head].contiguous(), value[0, head].contiguous()
+            score = Linear(key[0, head], mask, query.dtype)
+            mix = Linear(value[0, head].T, None, query.dtype)
             for start in range(0, x.shape[1], _QUERIES_AT_ONCE):
                 rows = (0, head, slice(start, start + _QUERIES_AT_ONCE))
-                mixed[rows] = linear(query[rows].contiguous(), keys, mask).softmax(-1) @ values
+                mixed[rows] = mix(score(query[rows]).softmax(-1))
         return self.merge(mixed)
 
 
@@ -90,16 +93,36 @@ class TextAttention(_Attention):
 class AudioAttention(_Attention):
     """Attention of each row of tokens to its own window, which is None once that row has finished."""
 
-    def forward(self, x: Tensor, windows: list[Encoding | None], kv_cache: dict) -> tuple[Tensor, None]:
-        query = self.heads(self.query(x)).float()
+    def forward(self, x: Tensor, windows: Sequence[Encoding | None], kv_cache: dict) -> tuple[Tensor, None]:
+        query = self.heads(self.query(x))
+        query = query * query.shape[-1] ** -0.5
         mixed = torch.zeros_like(query)
         for row, window in enumerate(windows):
             if window is None:
                 continue
             if (self, row) not in kv_cache:
-                kv_cache[self, row] = [
-                    self.heads(layer(window.frames)).float().contiguous() for layer in (self.key, self.value)
-                ]
-            key, value = kv_cache[self, row]
-            mixed[row] = scaled_dot_product_attention(query[row, None], key, value, window.log_counts[None])
+                keys, values = (self.heads(layer(window.frames))[0] for layer in (self.key, self.value))
+                kv_cache[self, row] = keys.mT.contiguous(), values.contiguous()
+            keys, values = kv_cache[self, row]
+            weights = (_product(query[row], keys) + window.log_counts).softmax(-1)
+            mixed[row] = _product(weights.to(values.dtype), values)
         return self.merge(mixed)
+
+
+def _product(vectors: Tensor, matrices: Tensor) -> Tensor:
+    """`vectors @ matrices`, a head at a time. For a few bfloat16 vectors, summing rows is faster."""
+    if vectors.dtype == torch.float32:
+        return vectors @ matrices
+    heads, count, length = vectors.shape
+    sums = embedding_bag(
+        _row_numbers(heads, count, length),
+        matrices.flatten(0, 1),
+        mode="sum",
+        per_sample_weights=vectors.flatten(0, 1),
+    )
+    return sums.view(heads, count, -1)
+
+
+@cache
+def _row_numbers(heads: int, count: int, length: int) -> Tensor:
+    return torch.arange(heads * length, dtype=torch.int32).view(heads, length).repeat_interleave(count, dim=0)

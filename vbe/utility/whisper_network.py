@@ -1,15 +1,16 @@
 """openai-whisper's network with the hub's weights, and an encoder that spends little on padding."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file
+from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 from torch.nn.functional import gelu
-from whisper.audio import HOP_LENGTH, N_FRAMES, N_SAMPLES, log_mel_spectrogram
+from whisper.audio import HOP_LENGTH, N_FRAMES, log_mel_spectrogram
 from whisper.model import AudioEncoder, TextDecoder
 
 from vbe.errors import ModelUnavailable
@@ -17,8 +18,11 @@ from vbe.features.device import prepare_torch
 from vbe.utility.whisper_layers import AudioAttention, EncoderAttention, Encoding, Linear, TextAttention
 
 WINDOW_FRAMES = N_FRAMES // 2
-MARGIN = 25
-STRIDE = 1
+FRAME_SAMPLES = 2 * HOP_LENGTH
+MARGIN_FRAMES = 25  # at least this much padding after the speech is kept in full
+EDGE_FRAMES = 4  # at the end of the window, kept in full
+PADDING_STRIDE = 6
+_SHAPE_STEP = 32  # oneDNN compiles kernels for each number of frames, so only some numbers are used
 
 # From the hub's names for the weights to openai-whisper's, applied in this order.
 _RENAMES = {
@@ -46,27 +50,33 @@ class Network(nn.Module):
     def __init__(self, weights: Path, config: Mapping[str, int], device: str, precision: str) -> None:
         super().__init__()
         prepare_torch()
-        self.device = device
+        self.device, dtype = device, getattr(torch, precision)
         try:
-            self._load(weights, config)
+            self._load(weights, config, dtype)
         except (SafetensorError, RuntimeError, KeyError) as error:
             raise ModelUnavailable(
                 f"{weights} is damaged or does not match its config.json: replace it with a sound copy."
             ) from error
-        self._swap_layers(getattr(torch, precision))
+        self._swap_layers(dtype)
 
     def encode(self, wave: np.ndarray) -> Encoding:
         """Hear at most 30 s."""
         encoder = self.encoder
-        mel = log_mel_spectrogram(wave.astype(np.float32), encoder.conv1.in_channels, N_SAMPLES - len(wave))
-        positions, counts = (t.to(self.device) for t in kept_frames(len(wave)))
+        whole, positions, counts = thinned_window(len(wave))
+        # Until their positions are added, all frames of padding are alike: one of them serves for the rest.
+        length = min(whole + 1 + EDGE_FRAMES, WINDOW_FRAMES)
+        sources = positions.clamp(max=whole)
+        sources[-EDGE_FRAMES:] = torch.arange(length - EDGE_FRAMES, length)
+        padding = length * FRAME_SAMPLES - len(wave)
+        mel = log_mel_spectrogram(wave.astype(np.float32), encoder.conv1.in_channels, padding)
         frames = gelu(encoder.conv2(gelu(encoder.conv1(mel.to(self.device)))))
-        x = (frames.T[positions] + encoder.positional_embedding[positions])[None]
+        x = (frames.T[sources] + encoder.positional_embedding[positions])[None]
+        log_counts = counts.log().to(self.device)
         for block in encoder.blocks:
-            x = block(x, mask=counts.log())
-        return Encoding(encoder.ln_post(x), counts.log())
+            x = block(x, mask=log_counts)
+        return Encoding(encoder.ln_post(x), log_counts)
 
-    def read(self, tokens: Tensor, position: int, windows: list[Encoding | None], cache: dict) -> Tensor:
+    def read(self, tokens: Tensor, position: int, windows: Sequence[Encoding | None], cache: dict) -> Tensor:
         """The decoder's state after each of `tokens`, which follow the `position` tokens in `cache`."""
         decoder = self.decoder
         x = decoder.token_embedding(tokens) + decoder.positional_embedding[position:][: tokens.shape[1]]
@@ -74,7 +84,7 @@ class Network(nn.Module):
             x = block(x, windows, kv_cache=cache)
         return decoder.ln(x)
 
-    def _load(self, weights: Path, config: Mapping[str, int]) -> None:
+    def _load(self, weights: Path, config: Mapping[str, int], dtype: torch.dtype) -> None:
         def sizes(part: str) -> tuple[int, int, int]:
             return config["d_model"], config[f"{part}_attention_heads"], config[f"{part}_layers"]
 
@@ -83,15 +93,22 @@ class Network(nn.Module):
             self.decoder = TextDecoder(
                 config["vocab_size"], config["max_target_positions"], *sizes("decoder")
             )
-        tensors = {_renamed(name): t.float() for name, t in load_file(weights, self.device).items()}
-        tensors.pop("proj_out.weight", None)  # a copy of the token embedding
+        tensors = {}
+        for name in safe_open(weights, "pt").offset_keys():
+            if name != "proj_out.weight":  # a copy of the token embedding
+                # The file is mapped anew for each tensor, or all of it would count as memory in use.
+                tensor = safe_open(weights, "pt").get_tensor(name)
+                is_matrix = ".layers." in name and tensor.ndim == 2
+                tensors[_renamed(name)] = tensor.to(
+                    self.device, dtype if is_matrix else torch.float32, copy=True
+                )
         self.load_state_dict(tensors, assign=True)
         self.requires_grad_(False)
 
     def _swap_layers(self, dtype: torch.dtype) -> None:
-        for name, layer in list(self.named_modules()):
-            if isinstance(layer, nn.Linear):
-                self.set_submodule(name, Linear(layer.weight, layer.bias, dtype))
+        for name in [name for name, layer in self.named_modules() if isinstance(layer, nn.Linear)]:
+            original = cast(nn.Linear, self.get_submodule(name))
+            self.set_submodule(name, Linear(original.weight, original.bias, dtype))
         for block in self.encoder.blocks:
             block.attn = EncoderAttention(block.attn)
         for block in self.decoder.blocks:
@@ -99,11 +116,19 @@ class Network(nn.Module):
         self.logits = Linear(self.decoder.token_embedding.weight, None, dtype)
 
 
-def kept_frames(samples: int) -> tuple[Tensor, Tensor]:
-    dense = min(samples // (2 * HOP_LENGTH) + MARGIN, WINDOW_FRAMES)
-    starts = torch.cat([torch.arange(dense), torch.arange(dense, WINDOW_FRAMES, STRIDE)])
-    counts = starts.diff(append=torch.tensor([WINDOW_FRAMES]))
-    return starts + counts // 2, counts.float()
+def thinned_window(samples: int) -> tuple[int, Tensor, Tensor]:
+    """How many leading frames are all kept; each kept frame's position; how many frames each stands for.
+
+    Whisper was trained on speech padded to 30 s, and mishears without the padding. Neighbouring frames
+    of padding are nearly alike, though, so one in a few is kept and attention counts it for the others.
+    """
+    edge = WINDOW_FRAMES - EDGE_FRAMES
+    whole = min(math.ceil((samples / FRAME_SAMPLES + MARGIN_FRAMES) / _SHAPE_STEP) * _SHAPE_STEP, edge)
+    sparse = math.ceil((edge - whole) / PADDING_STRIDE)
+    thinned = torch.linspace(whole, edge, sparse + 1).round().long()
+    bounds = torch.cat([torch.arange(whole), thinned, torch.arange(edge + 1, WINDOW_FRAMES + 1)])
+    counts = bounds.diff()
+    return whole, bounds[:-1] + counts // 2, counts.float()
 
 
 def _renamed(name: str) -> str:

@@ -1,5 +1,6 @@
 """Text in the form in which word errors are counted."""
 
+import unicodedata
 from collections.abc import Callable
 from functools import cache
 
@@ -19,4 +20,12 @@ def _normaliser(language: str) -> Callable[[str], str]:
     normalizers = whisper_module("normalizers")
     if language == "en":
         return normalizers.EnglishTextNormalizer()
-    return normalizers.BasicTextNormalizer(split_letters=language in UNSPACED_LANGUAGES)
+    basic = normalizers.BasicTextNormalizer(split_letters=language in UNSPACED_LANGUAGES)
+    basic.clean = _without_symbols
+    return basic
+
+
+def _without_symbols(text: str) -> str:
+    """Whisper's own step also blanks combining marks, which cuts Hindi words apart at their vowels."""
+    letters = unicodedata.normalize("NFKC", text)
+    return "".join(" " if unicodedata.category(letter)[0] in "SP" else letter for letter in letters)

@@ -1,0 +1,153 @@
+"""Whisper-small against faster-whisper, and NISQA against torchmetrics."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import jiwer
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.harness import Agreement, Case, Work, Workspace
+from vbe.corpus.audio import SAMPLE_RATE, load_audio
+from vbe.corpus.speech import Utterance
+from vbe.features.device import cores
+from vbe.features.extraction import extract
+from vbe.utility.nisqa import Nisqa
+from vbe.utility.whisper import WINDOW_SECONDS, Whisper
+from vbe.utility.words import normalise
+
+WHISPER = Whisper.weights.source
+
+
+def _our_whisper(workspace: Workspace) -> Work:
+    return partial(extract, Whisper(device="cpu"))
+
+
+def _convert_whisper(workspace: Workspace) -> None:
+    """From the same weights as ours, in the way that faster-whisper's own models are made."""
+    import transformers
+    from ctranslate2.converters import TransformersConverter
+
+    transformers.logging.disable_progress_bar()
+    converter = TransformersConverter(WHISPER, copy_files=["tokenizer.json"])
+    converter.convert(str(workspace.scratch / "faster-whisper"), quantization="int8")
+
+
+def _faster_whisper(workers: int, workspace: Workspace) -> Work:
+    from faster_whisper import WhisperModel
+
+    threadpool_limits(1, user_api="blas")
+    folder = str(workspace.scratch / "faster-whisper")
+    model = WhisperModel(
+        folder, "cpu", compute_type="int8", cpu_threads=cores() // workers, num_workers=workers
+    )
+
+    def transcribe(utterance: Utterance) -> str:
+        segments, _ = model.transcribe(
+            load_audio(utterance),
+            language="en",
+            beam_size=1,
+            temperature=0,
+            without_timestamps=True,
+            condition_on_previous_text=False,
+        )
+        return " ".join(segment.text for segment in segments)
+
+    return lambda utterances: list(ThreadPoolExecutor(workers).map(transcribe, utterances))
+
+
+def _transformers(workspace: Workspace) -> Work:
+    """float32 on the whole window. A clip over 30 s takes the library's long-form path."""
+    import torch
+    import transformers
+
+    torch.set_num_threads(1)
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    processor = transformers.WhisperProcessor.from_pretrained(WHISPER)
+    model = transformers.WhisperForConditionalGeneration.from_pretrained(WHISPER, dtype=torch.float32)
+
+    def transcribe(utterance: Utterance) -> str:
+        long = utterance.seconds > WINDOW_SECONDS
+        inputs = processor(
+            load_audio(utterance),
+            sampling_rate=SAMPLE_RATE,
+            truncation=False,
+            padding="longest" if long else "max_length",
+            return_attention_mask=True,
+            return_tensors="pt",
+        )
+        tokens = model.generate(**inputs, language="en", task="transcribe", return_timestamps=long)
+        return processor.decode(tokens[0], skip_special_tokens=True)
+
+    return lambda utterances: list(ThreadPoolExecutor(cores()).map(transcribe, utterances))
+
+
+def _same_error_rate(
+    kind: str, utterances: Sequence[Utterance], ours: Sequence, theirs: Sequence
+) -> Agreement:
+    """0.3 points on clean speech, 5% of the rate on degraded speech."""
+    said = [normalise(utterance.text or "", "en") for utterance in utterances]
+    words = sum(len(text.split()) for text in said)
+    our_rate, their_rate = (
+        jiwer.wer(said, [normalise(str(t), "en") for t in texts]) for texts in (ours, theirs)
+    )
+    allowed = 0.05 * their_rate if kind == "degraded" else 0.003
+    text = f"WER {their_rate:.2%} in float32 / {our_rate:.2%}, of {words} words"
+    return Agreement(text, abs(our_rate - their_rate) <= allowed)
+
+
+def _our_nisqa(workspace: Workspace) -> Work:
+    return partial(extract, Nisqa(str(workspace.data / "nisqa" / "nisqa.tar"), "cpu"))
+
+
+def _torchmetrics(threads: int, workspace: Workspace) -> Work:
+    """One clip a call, because padding a batch changes the scores. It refuses a clip over 52 s."""
+    import torch
+    from torchmetrics.functional.audio import nisqa
+
+    torch.set_num_threads(threads)
+    threadpool_limits(1, user_api="blas")  # NumPy's idle threads would spin on the cores that torch needs
+    nisqa.NISQA_DIR = str(workspace.data / "nisqa")
+
+    def score(utterance: Utterance) -> float:
+        wave = torch.from_numpy(load_audio(utterance))
+        return nisqa.non_intrusive_speech_quality_assessment(wave, SAMPLE_RATE)[0].item()
+
+    return lambda utterances: [score(utterance) for utterance in utterances]
+
+
+def _same_scores(kind: str, utterances: Sequence[Utterance], ours: Sequence, theirs: Sequence) -> Agreement:
+    gap = float(np.abs(np.subtract(ours, theirs)).max())
+    return Agreement(f"largest MOS difference {gap:.5f}", gap <= 0.02)
+
+
+CASES = [
+    Case(
+        "whisper",
+        ours=_our_whisper,
+        peers={
+            "faster-whisper int8, a clip a core": partial(_faster_whisper, cores()),
+            "faster-whisper int8, all cores on a clip": partial(_faster_whisper, 1),
+        },
+        reference=_transformers,
+        prepare=_convert_whisper,
+        compare=_same_error_rate,
+        must_reach=2,
+        goal=4,
+        seconds=120,
+    ),
+    Case(
+        "nisqa",
+        ours=_our_nisqa,
+        peers={
+            "torchmetrics, one thread": partial(_torchmetrics, 1),
+            "torchmetrics, all cores": partial(_torchmetrics, cores()),
+        },
+        compare=_same_scores,
+        must_reach=2,
+        goal=3,
+        seconds=600,
+    ),
+]
