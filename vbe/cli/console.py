@@ -40,11 +40,10 @@ class _Bars(Progress):
     def advance(self, amount: float) -> None:
         self._bars.advance(self._task, amount)
         task = self._bars.tasks[0]
-        if (
-            not ERR.is_terminal and (task.elapsed or 0) - self._logged > LOG_EVERY_SECONDS
-        ):  # a log has no bars
+        due = task.completed and (task.elapsed or 0) - self._logged > LOG_EVERY_SECONDS
+        if due and not ERR.is_terminal:  # a log has no bars
             self._logged = task.elapsed or 0
-            left = self._logged * (100 / max(task.percentage, 0.01) - 1) / 60
+            left = self._logged * (100 / task.percentage - 1) / 60
             say(f"{task.description}: {task.percentage:.0f}%, about {left:.1f} min left", ERR)
 
     def note(self, message: str) -> None:

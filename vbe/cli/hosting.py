@@ -28,13 +28,8 @@ def models(as_json: options.Json = False) -> None:
         console.print_json(found)
         return
     rows = [
-        [
-            name,
-            about["source"],
-            about["licence"],
-            "here" if about["present"] else f"missing: {about['how_to_get']}",
-        ]
-        for name, about in found.items()
+        [name, w.source, w.licence, "here" if found[name]["present"] else f"missing: {w.how_to_get}"]
+        for name, w in weights.items()
     ]
     note = "To use a copy of your own: --features NAME=FOLDER, --whisper FOLDER, --nisqa FILE."
     console.print_tables(

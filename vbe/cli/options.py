@@ -35,15 +35,13 @@ Enrol = Annotated[
 ]
 Threshold = Annotated[
     str | None,
-    typer.Option(
-        help="A number for one verifier, ecapa=0.42,dvector=0.75 for several, or paper. Else calibrated."
-    ),
+    typer.Option(help="A number for one verifier, NAME=X,NAME=X for several, or paper. Else calibrated."),
 ]
 Features = Annotated[
     str | None,
     typer.Option(
-        help="Any of ecapa, xvector, dvector, wavlm, f0, phone and encoder, joined by commas; NAME=FOLDER for your "
-        "own weights; or a saved attacker's path.",
+        help="Any of ecapa, xvector, dvector, wavlm, f0, phone and encoder, joined by commas; NAME=FOLDER "
+        "for your own weights; or a saved attacker's path.",
         rich_help_panel=MODELS,
     ),
 ]

@@ -62,7 +62,7 @@ def with_fewer_references(p: np.ndarray, references: int) -> np.ndarray:
 
     others, kept = len(p) - 1, references - 1
     result = np.zeros(references)
-    for better in np.flatnonzero(p):
+    for better in np.flatnonzero(p).tolist():
         worse = others - better
         still = np.arange(max(0, kept - worse), min(better, kept) + 1)
         ways = log_choose(better, still) + log_choose(worse, kept - still)

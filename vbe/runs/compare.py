@@ -60,7 +60,8 @@ def compare_runs(run_ids: Sequence[int], visitor: Visitor = HOST) -> Comparison:
     evidence = {run.id: get_evidence(run.id) for run in runs}
     figures = {run.id: measure(run.track, evidence[run.id]) for run in runs}
 
-    first, tables, differences = runs[0], [], {}
+    first, tables = runs[0], []
+    differences: dict[int, list[Metric]] = {}
     for run in runs[1:]:
         rows, differences[run.id] = [], []
         for key, base in figures[first.id].items():

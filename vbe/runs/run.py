@@ -27,7 +27,7 @@ class RunSummary:
     refusal: str | None  # why a benchmark's entry is not ranked
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self) | {"created": self.created.isoformat(timespec="seconds")}
+        return asdict(self) | {"created": self.created.isoformat()}
 
 
 @dataclass(frozen=True)

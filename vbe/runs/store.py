@@ -61,7 +61,7 @@ def insert(connection: sa.Connection, outcome: Outcome, name: str, filing: Filin
         "uid": uuid.uuid4().hex,
         "track": outcome.track,
         "name": name,
-        "created": datetime.now(UTC),
+        "created": datetime.now(UTC).replace(microsecond=0),
         "source": outcome.source,
         "synthetic": synthetic,
         "imported": False,

@@ -1,0 +1,104 @@
+import pytest
+
+import vbe
+from tests.made import vectors_file
+from vbe.runs.jobs import queue, worker
+from vbe.runs.store import ANYONE, HOST, Visitor
+
+ANN, BOB = Visitor("ann"), Visitor("bob")
+
+
+@pytest.fixture
+def submit(home, tmp_path):
+    def submit(visitor=ANN, **choices):
+        uploads = {"embeddings": [vectors_file(tmp_path / "v.npz")]}
+        return queue.submit("embeddings", visitor, **{"name": "mine", "uploads": uploads} | choices)
+
+    return submit
+
+
+def test_jobs_run_in_order_and_their_uploads_are_deleted(submit, home):
+    first, second = submit(), submit(BOB)
+    assert (queue.get_job(first, ANN).ahead, queue.get_job(second, BOB).ahead) == (0, 1)
+    assert worker.run_next()
+    job = queue.get_job(first, ANN)
+    assert job.state == "done"
+    assert vbe.get_run(job.run_ids[0], ANN).owner == "ann"
+    assert queue.get_job(second, BOB).ahead == 0
+    assert worker.run_next()
+    assert not worker.run_next()
+    assert not list((home / "uploads").iterdir())
+
+
+def test_a_job_is_its_owners_alone(submit):
+    job = submit()
+    for visitor in (BOB, ANYONE):
+        assert queue.list_jobs(visitor) == []
+        with pytest.raises(vbe.NotAllowed):
+            queue.cancel_job(job, visitor)
+
+
+def test_cancelling_while_waiting_and_while_running(submit, home, monkeypatch):
+    waiting, running = submit(), submit()
+    queue.cancel_job(waiting, ANN)
+    monkeypatch.setattr(worker.JobProgress, "note", lambda *_: queue.cancel_job(running, ANN))
+    worker.run_next()
+    assert [job.state for job in queue.list_jobs(ANN)] == ["cancelled", "cancelled"]
+    assert vbe.list_runs()[1] == 0
+    assert not list((home / "uploads").iterdir())
+
+
+def test_a_job_that_keeps_killing_the_worker_is_given_up(submit, monkeypatch):
+    def die(*_):
+        raise SystemExit
+
+    job = submit()
+    monkeypatch.setattr(worker.JobProgress, "start", die)
+    for _ in range(worker.MAX_ATTEMPTS):
+        with pytest.raises(SystemExit):
+            worker.run_next()
+    worker.run_next()
+    assert "interrupted 3 times" in queue.get_job(job, ANN).error
+
+
+def test_a_failure_names_the_file_but_not_the_servers_folders(submit, tmp_path):
+    (tmp_path / "bad.npz").write_text("no vectors")
+    job = submit(uploads={"embeddings": [tmp_path / "bad.npz"]})
+    worker.run_next()
+    error = queue.get_job(job, ANN).error
+    assert "bad.npz" in error
+    assert str(tmp_path) not in error
+
+
+@pytest.mark.parametrize(
+    "choices",
+    [
+        {"visitor": ANYONE},
+        {"uploads": {}, "paths": {"embeddings": "v.npz"}},
+        {"options": {"original": "v.npz"}},
+        {"settings": vbe.Settings(features="ecapa=models")},
+        {"settings": vbe.Settings(features="./attacker")},
+        {"settings": vbe.Settings(whisper="someone/model")},
+        {"settings": vbe.Settings(nisqa="nisqa.tar")},
+        {"settings": vbe.Settings(cluster="tcp://127.0.0.1:1")},
+        {"settings": vbe.Settings(speakers="(a+)+$")},
+    ],
+)
+def test_visitors_cannot_name_paths_or_models(submit, choices):
+    with pytest.raises(vbe.InputError):
+        submit(**choices)
+    assert queue.list_jobs(HOST) == []
+
+
+def test_quotas(submit, home):
+    for _ in range(queue.JOBS_A_DAY // queue.JOBS_AT_ONCE):
+        jobs = [submit() for _ in range(queue.JOBS_AT_ONCE)]
+        with pytest.raises(vbe.NotAllowed, match="under way"):
+            submit()
+        for job in jobs:
+            queue.cancel_job(job, ANN)
+    with pytest.raises(vbe.NotAllowed, match="24 hours"):
+        submit()
+    assert not list((home / "uploads").iterdir())
+    assert submit(BOB)
+    assert all(submit(HOST) for _ in range(3))

@@ -1,0 +1,125 @@
+"""Runs from the user's own vectors and scores."""
+
+import csv
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+import torch
+
+import vbe
+from tests.made import vectors, vectors_file
+from vbe.tracks.evidence import Split
+
+pytestmark = pytest.mark.usefixtures("home")
+
+
+def write_csv(path, header, rows, delimiter=","):
+    with path.open("w", newline="") as file:
+        csv.writer(file, delimiter=delimiter).writerows([header, *rows])
+    return path
+
+
+def values(run):
+    return {m.metric: m.value for m in run.metrics}
+
+
+def in_every_format(folder, made):
+    rows = list(zip(*(made[key].tolist() for key in ("utterance", "speaker", "embedding")), strict=True))[
+        ::-1
+    ]
+    header, flat = ["utterance", "speaker", *(f"e{n}" for n in range(16))], [[u, s, *e] for u, s, e in rows]
+    yield write_csv(folder / "v.csv", header, flat)
+    yield write_csv(folder / "v.tsv", header, flat, "\t")
+    pyarrow.parquet.write_table(pa.table({key: made[key].tolist() for key in made}), folder / "v.parquet")
+    yield folder / "v.parquet"
+    for name in ("kaldi", "utt-level"):
+        (folder / name).mkdir()
+    (folder / "kaldi/utt2spk").write_text("".join(f"{u} {s}\n" for u, s, _ in rows))
+    (folder / "kaldi/v.ark").write_text("".join(f"{u} [ {' '.join(map(str, e))} ]\n" for u, _, e in rows))
+    yield folder / "kaldi/v.ark"
+    torch.save(torch.tensor([e for _, _, e in rows]), folder / "utt-level/speaker_vectors.pt")
+    (folder / "utt-level/id2idx").write_text("".join(f"{row[0]} {at}\n" for at, row in enumerate(rows)))
+    (folder / "utt-level/idx2spk").write_text("".join(f"{at} {row[1]}\n" for at, row in enumerate(rows)))
+    yield folder / "utt-level"
+
+
+def score_rows(made, split):
+    """Cosines computed the plain way."""
+    vector = dict(zip(made["utterance"], made["embedding"].astype(float), strict=True))
+    ids, speakers = split.of("reference")
+    means = {s: np.mean([vector[u] for u in ids[speakers == s]], axis=0) for s in set(speakers)}
+    return [
+        [u, s, r, vector[u] @ mean / np.linalg.norm(vector[u]) / np.linalg.norm(mean)]
+        for u, s in zip(*split.of("input"), strict=True)
+        for r, mean in means.items()
+    ]
+
+
+def scores_file(folder, rows):
+    return write_csv(folder / "scores.csv", ["utterance", "speaker", "reference", "score"], rows)
+
+
+@pytest.fixture
+def first(tmp_path):
+    run = vbe.evaluate_embeddings(vectors_file(tmp_path / "v.npz", noise=1.5))
+    return run, score_rows(vectors(noise=1.5), vbe.get_evidence(run.id).get(Split))
+
+
+def test_the_same_vectors_give_the_same_figures_in_every_format_and_order(first, tmp_path):
+    run, rows = first
+    assert 0.2 < values(run)["identification_rate"] < 0.9
+    for path in in_every_format(tmp_path, vectors(noise=1.5)):
+        assert vbe.evaluate_embeddings(path).metrics == run.metrics, path.name
+    assert values(vbe.evaluate_scores(scores_file(tmp_path, rows))) == pytest.approx(values(run))
+
+
+def test_an_incomplete_matrix_gives_what_it_soundly_can(first, tmp_path):
+    _, rows = first
+    outsider = [["x1", "stranger", f"{r:03}", 0.1] for r in range(10)]
+    run = vbe.evaluate_scores(scores_file(tmp_path, rows[1:] + outsider))
+    assert (values(run)["reference_count"], values(run)["input_count"]) == (10, 59)
+    assert "N = 10" in run.warnings[0]
+    assert (
+        "2 inputs are left out: 1 whose speaker is no reference, and 1 that lack a score" in run.warnings[0]
+    )
+
+
+def test_a_sparse_table_gives_only_eer(first, tmp_path):
+    random = np.random.default_rng(0)
+    run = vbe.evaluate_scores(
+        scores_file(tmp_path, [r for r in first[1] if r[1] == r[2] or random.random() < 0.3])
+    )
+    assert list(values(run)) == ["eer"]
+    assert "allow no ranking" in run.headline
+
+
+def test_scores_with_no_target_trial_are_refused(first, tmp_path):
+    with pytest.raises(vbe.InputError, match="no speaker is among the references"):
+        vbe.evaluate_scores(scores_file(tmp_path, [[u, f"spk{s}", r, x] for u, s, r, x in first[1]]))
+
+
+def test_original_vectors_add_scenarios(tmp_path):
+    run = vbe.evaluate_embeddings(
+        vectors_file(tmp_path / "a.npz", noise=3, seed=1),
+        original=vectors_file(tmp_path / "o.npz", noise=0.2),
+    )
+    rates = {m.scenario: m.value for m in run.metrics if m.metric == "identification_rate"}
+    assert rates["original"] == 1 > rates["ignorant"] > rates["lazy-informed"]
+    assert "original" not in run.headline
+
+
+@pytest.mark.parametrize("distance", ["cosine", "euclidean"])
+def test_one_vector_for_everyone_discloses_nothing(tmp_path, distance):
+    np.savez(tmp_path / "same.npz", **vectors() | {"embedding": np.full((90, 16), 0.3)})
+    found = values(vbe.evaluate_embeddings(tmp_path / "same.npz", distance=distance))
+    assert (found["mean_disclosure"], found["eer"], found["permutation_p"]) == (0, 0.5, 1)
+
+
+def test_purification_from_scores(tmp_path):
+    rows = [["a", 0.4, 0.75], ["b", 0.5, 0.6], ["c", 0.75, 0.1]]
+    path = write_csv(tmp_path / "s.csv", ["utterance", "protected", "purified"], rows)
+    run = vbe.evaluate_purification_scores(path, 0.75)
+    assert (values(run)["arr"], values(run)["broken"]) == (0.5, 1)
+    assert "1 of 2" in run.headline
