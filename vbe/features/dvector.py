@@ -45,7 +45,7 @@ class DVector(Feature):
             revision=file_hash(self._checkpoint()),
             engine=torch_engine(device),
             precision=fastest_precision(device),
-            recipe="3",
+            recipe="4",
         )
 
     @loaded_once

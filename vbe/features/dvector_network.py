@@ -15,7 +15,6 @@ from vbe.features.dvector import HOP, WINDOW_FRAMES, window_starts
 N_FFT = 400
 N_MELS = 40
 SIZE = 256
-LAYERS = 3
 _WINDOWS_AT_ONCE = 16
 
 
@@ -25,7 +24,10 @@ class DVectorNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.lstm = nn.LSTM(N_MELS, SIZE, LAYERS)
+        # One three-layer LSTM in two parts. On a few loud windows the first layer magnifies rounding errors
+        # a thousandfold, so only the other two may use bfloat16.
+        self.first = nn.LSTM(N_MELS, SIZE)
+        self.rest = nn.LSTM(SIZE, SIZE, num_layers=2)
         self.linear = nn.Linear(SIZE, SIZE)
         self.register_buffer("hann", torch.hann_window(N_FFT), persistent=False)
         self.register_buffer("mel_filters", _slaney_filters(), persistent=False)
@@ -41,10 +43,11 @@ class DVectorNetwork(nn.Module):
 
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
         """One unit vector a window."""
-        dtype = next(self.lstm.parameters()).dtype
+        frames, _ = self.first(windows.transpose(0, 1))
+        dtype = next(self.rest.parameters()).dtype
         # The cells sum over 160 frames. They stay in float32, which cuts the error of bfloat16 tenfold.
-        cells = windows.new_zeros(LAYERS, len(windows), SIZE)
-        frames, _ = self.lstm(windows.transpose(0, 1).to(dtype), (cells.to(dtype), cells))
+        cells = windows.new_zeros(self.rest.num_layers, len(windows), SIZE)
+        frames, _ = self.rest(frames.to(dtype), (cells.to(dtype), cells))
         return nn.functional.normalize(self.linear(frames[-1].float()).relu(), dim=1)
 
     def embed(self, speech: Sequence[torch.Tensor]) -> torch.Tensor:
@@ -70,9 +73,15 @@ class DVectorNetwork(nn.Module):
 def load_network(path: Path, precision: str = "float32") -> DVectorNetwork:
     tensors = read_checkpoint(path, inside="model_state")
     network = DVectorNetwork()
-    fill(network, {name: tensors[name] for name in tensors if "similarity" not in name}, path)
-    network.lstm.to(getattr(torch, precision))
+    fill(network, {_our_name(name): tensors[name] for name in tensors if "similarity" not in name}, path)
+    network.rest.to(getattr(torch, precision))
     return network.requires_grad_(False)
+
+
+def _our_name(name: str) -> str:
+    if name.endswith("_l0"):
+        return name.replace("lstm", "first")
+    return name.replace("lstm", "rest").replace("_l1", "_l0").replace("_l2", "_l1")
 
 
 def _slaney_filters() -> torch.Tensor:
