@@ -1,6 +1,6 @@
 """python -m benchmarks --data ../shared/data [--only ecapa,f0]
 
-Every module here that has a list `CASES` takes part. The exit status is 1 if a case falls short.
+Modules here take part through a list `CASES` or a table `TARGETS`. The exit status is 1 on a miss.
 """
 
 import argparse
@@ -11,42 +11,64 @@ import tempfile
 from pathlib import Path
 
 import benchmarks
+from benchmarks import targets
 from benchmarks.harness import Case, Workspace, measure
 from benchmarks.report import HEADER, describe_machine, format_row
 from benchmarks.speech import KINDS, build_speech
 
 
-def all_cases() -> dict[str, Case]:
+def all_work() -> tuple[dict[str, Case], dict[str, targets.Target]]:
     names = [module.name for module in pkgutil.iter_modules(benchmarks.__path__) if module.name != "__main__"]
     modules = [importlib.import_module(f"benchmarks.{name}") for name in names]
-    return {case.name: case for module in modules for case in getattr(module, "CASES", [])}
+    cases = {case.name: case for module in modules for case in getattr(module, "CASES", [])}
+    return cases, {name: one for module in modules for name, one in getattr(module, "TARGETS", {}).items()}
+
+
+def run_cases(cases: list[Case], workspace: Workspace, scale: float) -> bool:
+    print(f"\n{HEADER}", flush=True)
+    most = max(case.seconds for case in cases) * scale
+    speech = build_speech(workspace.data / "eval", workspace.scratch / "speech", most)
+    passed = True
+    for case in cases:
+        sets = {kind: speech.first(kind, case.seconds * scale) for kind in KINDS}
+        for row in measure(case, workspace, sets, speech.warm_up):
+            print(format_row(row), flush=True)
+            passed &= row.passed
+    return passed
+
+
+def run_targets(chosen: list[targets.Target], workspace: Workspace) -> bool:
+    print(f"\n{targets.HEADER}", flush=True)
+    passed = True
+    for target in chosen:
+        for result in target(workspace):
+            print(result.row(), flush=True)
+            passed &= result.passed
+    return passed
 
 
 def main() -> int:
-    cases = all_cases()
+    cases, aims = all_work()
+    known = [*cases, *aims]
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=benchmarks.__doc__)
     parser.add_argument("--data", type=Path, required=True, help="a folder whose eval/ holds LibriSpeech")
-    parser.add_argument("--only", default=",".join(cases), help="default: %(default)s")
+    parser.add_argument("--only", default=",".join(known), help="default: %(default)s")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the amount of audio")
     options = parser.parse_args()
     names = options.only.split(",")
-    if unknown := [name for name in names if name not in cases]:
-        parser.error(f"there is no case {unknown[0]}: choose from {', '.join(cases)}")
+    if unknown := [name for name in names if name not in known]:
+        parser.error(f"there is no case {unknown[0]}: choose from {', '.join(known)}")
     if not (options.data / "eval").is_dir():
         parser.error(f"{options.data} has no folder eval")
 
-    print(describe_machine(), HEADER, sep="\n\n", flush=True)
+    print(describe_machine(), flush=True)
     passed = True
     with tempfile.TemporaryDirectory(prefix="vbe-benchmarks-") as scratch:
         workspace = Workspace(options.data.absolute(), Path(scratch))
-        most = max(cases[name].seconds for name in names) * options.scale
-        speech = build_speech(workspace.data / "eval", workspace.scratch / "speech", most)
-        for name in names:
-            case = cases[name]
-            sets = {kind: speech.first(kind, case.seconds * options.scale) for kind in KINDS}
-            for row in measure(case, workspace, sets, speech.warm_up):
-                print(format_row(row), flush=True)
-                passed &= row.passed
+        if chosen := [cases[name] for name in names if name in cases]:
+            passed &= run_cases(chosen, workspace, options.scale)
+        if aimed := [aims[name] for name in names if name in aims]:
+            passed &= run_targets(aimed, workspace)
     return 0 if passed else 1
 
 

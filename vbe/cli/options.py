@@ -40,7 +40,7 @@ Threshold = Annotated[
 Features = Annotated[
     str | None,
     typer.Option(
-        help="Any of ecapa, xvector, dvector, wavlm, f0, phone and encoder, joined by commas; NAME=FOLDER "
+        help="Names that `vbe models` lists, joined by commas; NAME=FOLDER "
         "for your own weights; or a saved attacker's path.",
         rich_help_panel=MODELS,
     ),

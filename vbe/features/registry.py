@@ -15,6 +15,8 @@ _CLASSES = {
     "dvector": "vbe.features.dvector:DVector",
     "f0": "vbe.features.f0:F0",
     "encoder": "vbe.features.encoder:Encoder",
+    "formants": "vbe.features.formants:Formants",
+    "excitation": "vbe.features.excitation:Excitation",
     "wavlm": "vbe.features.wavlm:WavLM",
     "phone": "vbe.features.phone:Phone",
 }

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from vbe.attackers import quick
 from vbe.corpus.records import TrialList
 from vbe.corpus.speech import Corpus, LeftOut
 from vbe.errors import InputError
@@ -21,7 +22,7 @@ from vbe.tracks.utility import load_utility, score_utility
 
 
 def default_features(*, trained: bool) -> tuple[str, ...]:
-    return ("ecapa", "dvector", "f0", "encoder") if trained else ("ecapa", "dvector", "f0")
+    return ("ecapa", "dvector", "f0", *(quick.FEATURES if trained else ()))
 
 
 def evaluate_speech(

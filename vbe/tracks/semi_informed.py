@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
+from vbe.attackers import quick
 from vbe.corpus.speech import Corpus, Utterance
 from vbe.errors import InputError
 from vbe.features.base import Feature
@@ -22,19 +23,21 @@ def check_training(training: Corpus, evaluated: Sequence[Utterance]) -> None:
     refuse_overlap(training.speakers, evaluated, who)
     digests = {u.digest for u in training.utterances}
     refuse_overlap({u.speaker for u in evaluated if u.digest in digests}, evaluated, f"{who} recordings of")
-    from vbe.attackers import quick
-
     quick.check_training(training)
 
 
 def attack(outcome: Outcome, features: Mapping[str, Feature], training: Corpus) -> None:
     """Add each feature's adapted vectors to the evidence, and their fusion."""
-    from vbe.attackers import quick
-
     settings, evidence = outcome.settings, outcome.evidence
+    back_ends, adapted = {}, {}
     for name, feature in features.items():
-        back_end = quick.fit_back_end(
+        back_ends[name] = quick.fit_back_end(
             feature, training, seed=settings.seed, progress=outcome.progress, cluster=settings.cluster
         )
         raw = evidence.get(Vectors, name, "anonymised")
-        evidence.add(Vectors(raw.utterance, back_end.transform(raw.embedding), "cosine"), name, "adapted")
+        adapted[name] = back_ends[name].transform(raw.embedding)
+    if len(adapted) > 1:
+        outcome.provenance["fusion_weights"] = quick.fusion_weights(back_ends)
+        adapted["fusion"] = quick.fuse(adapted, back_ends)
+    for name, vectors in adapted.items():
+        evidence.add(Vectors(raw.utterance, vectors.astype("float32"), "cosine"), name, "adapted")

@@ -29,6 +29,8 @@ GLOSSARY = {
     "f0": "a histogram of pitch",
     "phone": "a histogram of learned speech sounds",
     "encoder": "statistics of a pretrained speech encoder's layers",
+    "formants": "statistics of the vocal tract's resonances",
+    "excitation": "statistics of the voice source",
     "fusion": "the trained attackers combined",
 }
 

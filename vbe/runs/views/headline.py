@@ -54,6 +54,8 @@ CUES = {
     "f0": "pitch (f0)",
     "phone": "the use of speech sounds (phone)",
     "encoder": "the acoustic detail in a speech encoder's layers (encoder)",
+    "formants": "the resonances of the vocal tract (formants)",
+    "excitation": "the voice source (excitation)",
     "fusion": "all cues together (fusion)",
     "embeddings": "whatever the supplied vectors hold",
     "scores": "whatever the supplied scores compare",

@@ -67,6 +67,7 @@ def overlaid_histograms(key: Sequence[str], runs: Mapping[str, Ranks]) -> Plot:
 def _rank_axes(axes: Axes, references: int, inputs: int) -> None:
     axes.axhline(100 / references, color=GREY, linestyle="--", linewidth=1, label="uniform (chance)")
     axes.set(xscale="log", yscale="log", ylim=(min(50 / inputs, 50 / references), 150))
+    axes.set(xlim=(references**-0.05, references**1.05))
     axes.set(xlabel="Rank of the true speaker", ylabel="Share of inputs (%)")
     steps = (1, 2, 5) if references <= 100 else (1,)
     ticks = [tick for power in range(6) for step in steps if (tick := step * 10**power) <= references]
@@ -134,8 +135,7 @@ def trade_off(points: Sequence[tuple[str, float, float]], front: Sequence[int], 
     def draw(axes: Axes) -> None:
         wer, score = np.array([point[1:] for point in points]).T * [[100], [1]]
         axes.plot(wer, score, "o", color=COLOURS[0], markersize=5, rasterized=len(wer) > 2000)
-        line = {"where": "post", "linewidth": 1, "linestyle": "--", "marker": "o", "markersize": 5}
-        axes.step(wer[front], score[front], color=COLOURS[1], label="Pareto front", **line)
+        axes.step(wer[front], score[front], "o--", where="post", color=COLOURS[1], lw=1, ms=5, label="Pareto front")
         axes.set(xlabel="Word error rate (%)", ylabel=label)
         axes.margins(0.1, 0.2)
         axes.legend(loc="lower right", bbox_to_anchor=(1, 0.93))
@@ -155,8 +155,8 @@ def _name_points(axes: Axes, points: Sequence[tuple[str, float, float]]) -> None
     taken: list[Bbox] = []
     for name, x, y in points:
         for rise in (5, -11, 14, -20):
-            place = {"xytext": (-4 if x > middle else 4, rise), "textcoords": "offset points"}
-            text = axes.annotate(name, (x, y), fontsize=8, ha="right" if x > middle else "left", **place)
+            shift, side = (-4, "right") if x > middle else (4, "left")
+            text = axes.annotate(name, (x, y), (shift, rise), textcoords="offset points", fontsize=8, ha=side)
             if not (box := text.get_window_extent()).count_overlaps(taken):
                 taken.append(box)
                 break

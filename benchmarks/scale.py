@@ -1,0 +1,140 @@
+"""Small and large inputs: start-up, repeated runs, many vectors, many runs and much audio."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from benchmarks.harness import Workspace, in_new_process
+from benchmarks.targets import Result, new_home, python
+
+VBE = ("-m", "vbe")
+STORED_RUNS = 10_000
+_THROUGH_THE_API = """
+import sys, vbe
+vbe.evaluate_privacy(sys.argv[1], settings=vbe.Settings(features=sys.argv[2], utility=()))
+"""
+# What the app does with a submitted folder, with the worker in this process so that its memory is seen.
+_THROUGH_A_JOB = """
+import sys, vbe
+from vbe.runs.jobs import queue, worker
+from vbe.runs.store import HOST
+settings = vbe.Settings(features=sys.argv[2], utility=())
+job = queue.submit("privacy", HOST, name="job", paths={"anonymised": sys.argv[1]}, settings=settings)
+worker.run_next()
+assert queue.get_job(job, HOST).state == "done"
+"""
+
+
+def start_up(workspace: Workspace) -> Iterator[Result]:
+    home, speech = new_home(workspace), workspace.data / "eval"
+    shown = min(python(home, *VBE, "--help").seconds for _ in range(3))
+    yield Result("`vbe --help`", f"{shown:.2f} s", "0.5 s", shown < 0.5)
+    python(home, *VBE, "baseline", "mcadams", speech, home / "mcadams")
+    command = *VBE, "privacy", home / "mcadams", "--original", speech, "--utility", "none"
+    first, again = python(home, *command), python(home, *command)
+    measured = f"{again.seconds:.2f} s, after {first.seconds:.0f} s the first time"
+    yield Result("a repeated run on 2 x 960 clips, without utility", measured, "5 s", again.seconds < 5)
+    small = python(home, *VBE, "privacy", "--embeddings", _vectors(home, 40, 24, 256))
+    yield Result("960 vectors, 40 references", str(small), "about 1 s", small.seconds < 1.5)
+
+
+def many_vectors(workspace: Workspace) -> Iterator[Result]:
+    home = new_home(workspace)
+    path = in_new_process(_vectors, home, 5000, 21, 256)
+    run = python(home, *VBE, "privacy", "--embeddings", path, "--references", 1)
+    passed = run.seconds < 30 and run.megabytes < 2000
+    yield Result("100,000 inputs against 5,000 references, 256 values each", str(run), "30 s, 2 GB", passed)
+
+
+def many_runs(workspace: Workspace) -> Iterator[Result]:
+    for name, seconds in in_new_process(_time_queries, new_home(workspace)).items():
+        yield Result(f"{name}, of {STORED_RUNS:,} runs", f"{1000 * seconds:.0f} ms", "200 ms", seconds < 0.2)
+
+
+def much_audio(workspace: Workspace) -> Iterator[Result]:
+    """`VBE_BENCHMARK_FEATURES` names the features; the slow ones take long on twelve hours of speech."""
+    files = sorted((workspace.data / "eval").rglob("*.flac"))
+    few, once, tenfold = (workspace.scratch / name for name in ("few", "once", "tenfold"))
+    for folder, chosen, copies in (
+        (few, files[:10] + files[-10:], 1),
+        (once, files, 1),
+        (tenfold, files, 10),
+    ):
+        _write_copies(chosen, folder, copies)
+    for feature in os.environ.get("VBE_BENCHMARK_FEATURES", "dvector").split(","):
+        doors = {
+            "CLI": lambda speech, f=feature: (*VBE, "privacy", speech, "--features", f, "--utility", "none"),
+            "API": lambda speech, f=feature: ("-c", _THROUGH_THE_API, speech, f),
+            "app's worker": lambda speech, f=feature: ("-c", _THROUGH_A_JOB, speech, f),
+        }
+        for door, command in doors.items():
+            runs = [python(new_home(workspace), *command(speech)) for speech in (few, once, tenfold)]
+            measured = " / ".join(f"{run.seconds:.1f}" for run in runs) + f" s, {runs[-1].megabytes:.0f} MB"
+            passed = runs[-1].seconds <= 10 * runs[1].seconds and runs[-1].megabytes < 4000
+            yield Result(f"{feature} by the {door}: 20 / 960 / 9,600 clips", measured, "linear, 4 GB", passed)
+
+
+def _write_copies(files: list[Path], folder: Path, copies: int) -> None:
+    """Each copy has other speakers and another level, so that the cache finds no repeat."""
+    for file in files:
+        wave, rate = soundfile.read(file, dtype="float32")
+        for copy in range(copies):
+            own = folder / f"speaker{copy}x{file.name.split('-')[0]}"
+            own.mkdir(parents=True, exist_ok=True)
+            soundfile.write(own / f"take{copy}x{file.stem}.wav", wave * (1 - copy / 50), rate)
+
+
+def _vectors(folder: Path, speakers: int, each: int, length: int) -> Path:
+    random, own = np.random.default_rng(0), np.repeat(np.arange(speakers), each)
+    embedding = random.normal(size=(speakers, length))[own] + 2.5 * random.normal(size=(len(own), length))
+    ids = np.array([f"u{n:06}" for n in range(len(own))])
+    np.savez(folder / "vectors.npz", utterance=ids, speaker=own.astype(str), embedding=embedding.astype("f4"))
+    return folder / "vectors.npz"
+
+
+def _time_queries(home: Path) -> dict[str, float]:
+    """All the runs are entries on one board, which is the worst case."""
+    os.environ["VBE_HOME"] = str(home)
+    import vbe
+    from db import boards, runs
+    from vbe.runs.storage import writing
+    from vbe.runs.store import ANYONE
+
+    model = vbe.evaluate_embeddings(_vectors(home, 40, 24, 4))
+    files, random = list(vbe.get_evidence(model.id, embeddings=False).files())[1:], np.random.default_rng(0)
+    details = {"warnings": [], "unavailable": {}, "provenance": model.provenance}
+    with writing() as connection:
+        frozen = vbe.Benchmark("big", "privacy", "", model.created, False, "", 0.4, "", {}, {})
+        boards.insert_benchmark(connection, vars(frozen))
+        for n in range(STORED_RUNS):
+            run = vars(replace(model, uid=str(n), name=f"system {n}", public=True, owner=f"user{n % 99}"))
+            row = {key: value for key, value in run.items() if key in runs.runs.c and key != "id"}
+            run_id = runs.insert(connection, row, details, [*map(vars, model.metrics)], files)
+            score, wer = random.uniform(0, 5), random.uniform(0, 0.4)
+            entry = {"benchmark": "big", "attacker": "", "score": score, "wer": wer}
+            runs.insert_entry(
+                connection, run_id, entry, 40, random.normal(score, 0.1, 1000).astype("<f4").tobytes()
+            )
+    queries: dict[str, Callable[[], object]] = {
+        "a board's first page": lambda: vbe.get_board("big"),
+        "a board searched, sorted by WER, page 20": lambda: vbe.get_board(
+            "big", search="1", sort="wer", offset=950
+        ),
+        "the history searched, page 20": lambda: vbe.list_runs(
+            ANYONE, search="1", benchmark="big", offset=950
+        ),
+    }
+    timings = {}
+    for name, query in queries.items():
+        began = time.perf_counter()
+        query()
+        timings[name] = time.perf_counter() - began
+    return timings
+
+
+TARGETS = {"start": start_up, "vectors": many_vectors, "runs": many_runs, "audio": much_audio}
