@@ -20,20 +20,19 @@ from vbe.tracks.settings import Settings
 
 Json = dict[str, Any]
 _PAGE = TypeAdapter[int](Annotated[int, Field(ge=1, le=10**6)])
-_FILES = TypeAdapter[dict[str, gr.FileData | list[gr.FileData]]](dict[str, gr.FileData | list[gr.FileData]])
+_FILES = TypeAdapter[dict[str, Any]](dict[str, gr.FileData | list[gr.FileData]])
 
 
 def submit(
+    request: gr.Request,
     action: str,
     name: str,
     files: Json | None = None,
     options: Json | None = None,
     settings: Json | None = None,
     public: bool = False,
-    request: gr.Request | None = None,
 ) -> int:
     """Queue an evaluation, and return the job's id. `files` maps each input to one or more `handle_file`s."""
-    assert request
     visitor = visitor_of(request)
     uploads = {
         key: claim((one.path for one in (given if isinstance(given, list) else [given])), visitor)
@@ -93,7 +92,7 @@ def _paging(page: int) -> Json:
 
 def _checked(endpoint: Callable[..., Any]) -> Callable[..., Any]:
     """Gradio checks no argument's type here, and would hide the reason for a refusal."""
-    typed = validate_call(endpoint, config=ConfigDict(arbitrary_types_allowed=True))
+    typed = validate_call(config=ConfigDict(arbitrary_types_allowed=True))(endpoint)
 
     @wraps(endpoint)
     def call(*arguments: Any) -> Any:

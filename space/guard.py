@@ -58,18 +58,19 @@ class Guard:
         await self.app(scope, receive, send_with_policy)
 
     async def _visitor(self, request: Request) -> Visitor:
-        if _is_cross_site(request):
+        foreign = _is_cross_site(request)
+        if (
+            self.public
+            and request.method == "GET"
+            and (foreign or re.fullmatch(_STATIC, request.scope["path"]))
+        ):
+            return ANYONE
+        if foreign:
             raise HTTPException(403, "Other websites may not use this app on your behalf.")
         if self.public:
-            return (
-                ANYONE
-                if re.fullmatch(_STATIC, request.scope["path"])
-                else await run_in_threadpool(identify, request)
-            )
+            return await run_in_threadpool(identify, request)
         if not _is_direct(request):
-            raise HTTPException(
-                403, "This app serves its own computer only. To share it, start it with --public."
-            )
+            raise HTTPException(403, "This app serves its own computer only: share it with --public.")
         return HOST
 
 
@@ -91,7 +92,7 @@ def _is_direct(request: Request) -> bool:
 
 
 def _is_cross_site(request: Request) -> bool:
-    """Another site may link here, but not act here or read the answer."""
+    """Whether another site sent this, other than by a link that the visitor followed."""
     headers = request.headers
     if request.method == "GET" and headers.get("sec-fetch-mode") == "navigate":
         return False

@@ -37,6 +37,10 @@ THEME = gr.themes.Base(
     block_title_text_color="*body_text_color",
     block_title_text_weight="600",
     block_info_text_color="*neutral_600",
+    checkbox_border_color="*neutral_400",
+    checkbox_border_color_dark="*neutral_400",
+    input_placeholder_color="*neutral_500",
+    input_placeholder_color_dark="*neutral_400",
     block_radius="*radius_xl",
 )
 
@@ -58,7 +62,7 @@ def serve(host: str, port: int | None, *, public: bool = False, open_browser: bo
             theme=THEME,
             css=STYLE + (STATIC / "app.css").read_text(encoding="utf-8"),
             favicon_path=STATIC / "icon.svg",
-            footer_links=["api"],
+            footer_links=[],
             app_kwargs={
                 "routes": [*downloads.router.routes, *uploads.router.routes, *account.router.routes],
                 "middleware": [Middleware(Guard, public=public, pages=tuple(PAGES))],

@@ -81,7 +81,8 @@ def view(section: str, draw: Callable[[Visit], str], act: Act | None = None) -> 
         visitor=None, section=section, problem="", body="", go=None
     )
     html = gr.HTML(frame, js_on_load=_SCRIPT, apply_default_css=False, elem_classes="vbe")
-    html.submit(show, outputs=html, trigger_mode="always_last", **DIRECT)
+    html.input(show, outputs=html, trigger_mode="always_last", **DIRECT)
+    html.submit(show, outputs=html, **DIRECT)  # apart, so that no redraw takes a form's place
     return html
 
 

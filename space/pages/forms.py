@@ -42,7 +42,7 @@ _VERIFYING = {
 
 ENTRY = Form(
     "entry",
-    "Enter a benchmark",
+    "Benchmark",
     "Download a benchmark's audio pack from the leaderboard, process every file with your system, and "
     "upload the result. The server scores every entry the same way.",
     {
@@ -53,7 +53,7 @@ ENTRY = Form(
 )
 
 GROUPS = {
-    "Test an anonymiser": (
+    "Anonymisation": (
         Form(
             "privacy",
             "From audio",
@@ -100,7 +100,7 @@ GROUPS = {
         ),
         Form(
             "voiceprivacy",
-            "From a VoicePrivacy folder",
+            "VoicePrivacy",
             "Your system's output lies in the VoicePrivacy toolkit's data folder.",
             {
                 "data": ("The data folder", "With its enrolment and trial folders, and their audio."),
@@ -109,7 +109,7 @@ GROUPS = {
             {"train": _TRAIN, "partition": ("Partition", "")},
         ),
     ),
-    "Test a protection or purifier": (
+    "Purification": (
         Form(
             "purifiers",
             "My protection",

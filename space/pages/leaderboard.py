@@ -23,7 +23,7 @@ def draw(visit: Visit) -> str:
     demo = demo_job("queued", "running")
     if not benchmarks:
         runs, _ = list_runs(visit.visitor, limit=5)
-        return visit.render("welcome.html", demo=demo, runs=runs)
+        return visit.render("welcome.html", demo=demo, failed=demo_job("failed"), runs=runs)
     name = visit.text("benchmark") or benchmarks[0].name
     board = get_board(
         name,
@@ -59,4 +59,4 @@ def demo_job(*states: str) -> Job | None:
 
 def _plot(benchmark: str) -> Markup | None:
     plot = board_plot(benchmark)
-    return plot and remembered(plot.content, lambda: svg(plot, (5.2, 2.9)))
+    return remembered(plot.content, lambda: svg(plot, (5.2, 2.9))) if plot else None

@@ -49,7 +49,9 @@ def settings_fields(*, hears: bool) -> dict[str, Component]:
 
 def settings_of(given: Mapping[str, Any]) -> Settings:
     """What was left alone stays a default, which is skipped with a note if its model cannot be had."""
-    chosen = {key: value.strip() if isinstance(value, str) else value for key, value in given.items()}
+    chosen: dict[str, Any] = {
+        key: value.strip() if isinstance(value, str) else value for key, value in given.items()
+    }
     chosen = {key: value for key, value in chosen.items() if value != ""}
     chosen["features"] = ",".join([*chosen.get("features", ()), chosen.pop("models", "")]).strip(",") or None
     if len(chosen.get("utility", UTILITY)) == len(UTILITY):

@@ -48,7 +48,7 @@ def build() -> None:
         chosen = gr.update(choices=names, value=asked if asked in names else next(iter(names), None))
         return chosen, gr.skip() if names else gr.update(selected=next(iter(GROUPS)))
 
-    header.submit(offer_benchmarks, outputs=[benchmark, tabs], **DIRECT)
+    header.input(offer_benchmarks, outputs=[benchmark, tabs], **DIRECT)
 
 
 def draw(visit: Visit) -> str:
@@ -106,7 +106,7 @@ def _fields(form: Form, fields: Mapping[str, Field], inputs: Inputs) -> None:
                         inputs.paths[key] = gr.Textbox(
                             label=f"Path of: {label}",
                             show_label=False,
-                            placeholder="or the path of a folder or file on this computer",
+                            placeholder="or a folder's or file's path",
                             max_lines=1,
                             elem_classes="host-only",
                         )

@@ -2,7 +2,7 @@
 
 const query = () => new URLSearchParams(location.search);
 const chosen = () => (query().get("ids") ?? "").split(",").filter(Boolean);
-const redraw = (form = null) => trigger("submit", { form });
+const redraw = () => trigger("input", {});
 
 function setQuery(changes) {
   const next = query();
@@ -13,10 +13,10 @@ function setQuery(changes) {
 
 // A link that only changes the query redraws the view in place.
 element.addEventListener("click", (event) => {
-  const href = event.target.closest("a")?.getAttribute("href");
-  if (!href?.startsWith("?") || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  const link = event.target.closest("a");
+  if (link?.pathname !== location.pathname || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  history.pushState(null, "", location.pathname + href);
+  history.pushState(null, "", link.href);
   redraw();
 });
 addEventListener("popstate", () => redraw());
@@ -32,7 +32,7 @@ element.addEventListener("input", ({ target }) => {
 element.addEventListener("submit", (event) => {
   if (event.target.hasAttribute("action")) return;
   event.preventDefault();
-  redraw(Object.fromEntries(new FormData(event.target, event.submitter)));
+  trigger("submit", { form: Object.fromEntries(new FormData(event.target, event.submitter)) });
 });
 
 // Fields are filled from the address, not by the server, whose answer may lag behind the typing.

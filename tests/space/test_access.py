@@ -146,10 +146,11 @@ def test_gradios_other_routes_are_closed(public, path):
     assert public.http("moderator").get(path).status_code == 404
 
 
-def test_a_signed_in_browser_cannot_be_used_by_another_site(public):
-    http = public.http(cookies={"vbe-key": public.keys["alice"]})
-    assert "alice" in public.event(http, "account")
+def test_a_signed_in_browser_cannot_be_used_by_another_site(public, alices):
+    http, private = public.http(cookies={"vbe-key": public.keys["alice"]}), f"/download/run/{alices[1]}/csv"
+    assert http.get(private).status_code == 200
     for headers in ({"origin": "http://other.example"}, {"sec-fetch-site": "same-site"}):
+        assert http.get(private, headers=headers).status_code == 404
         assert (
             http.post("/gradio_api/run/history", json={"data": ["", "", 1]}, headers=headers).status_code
             == 403

@@ -132,7 +132,7 @@ def test_a_protection_meets_every_purifier(desktop, page, speech, tmp_path):
         file.unlink()
     page.goto(desktop.url + "submit")
     expect(page.get_by_role("tab", name="From audio")).to_be_visible()
-    page.get_by_role("tab", name="Test a protection").click()
+    page.get_by_role("tab", name="Purification").click()
     upload(page, "purifiers-clean", shutil.make_archive(tmp_path / "clean", "zip", speech))
     page.locator("#purifiers-protected").get_by_role("textbox").fill(str(protected))
     page.get_by_role("button", name="More options").click()

@@ -135,7 +135,9 @@ def trade_off(points: Sequence[tuple[str, float, float]], front: Sequence[int], 
     def draw(axes: Axes) -> None:
         wer, score = np.array([point[1:] for point in points]).T * [[100], [1]]
         axes.plot(wer, score, "o", color=COLOURS[0], markersize=5, rasterized=len(wer) > 2000)
-        axes.step(wer[front], score[front], "o--", where="post", color=COLOURS[1], lw=1, ms=5, label="Pareto front")
+        axes.step(
+            wer[front], score[front], "o--", where="post", color=COLOURS[1], lw=1, ms=5, label="Pareto front"
+        )
         axes.set(xlabel="Word error rate (%)", ylabel=label)
         axes.margins(0.1, 0.2)
         axes.legend(loc="lower right", bbox_to_anchor=(1, 0.93))
