@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+import soundfile
 import torch
 
 from benchmarks.peers import import_resemblyzer
+from vbe.baselines.mcadams import shift_formants
 from vbe.features.dvector import DVector, speech_mask, volume_gain, window_starts
 
 
@@ -19,6 +21,15 @@ def expected(resemblyzer, varied_waves):
 
 def test_agrees_with_resemblyzer(varied_waves, expected, least_cosine):
     assert np.vecdot(DVector().extract(varied_waves), expected).min() >= least_cosine
+
+
+def test_agrees_on_a_clip_that_magnifies_rounding_errors(data, resemblyzer):
+    """It falls to a cosine of 0.996 if the first layer runs in bfloat16."""
+    [file] = (data / "eval").rglob("672-122797-0010.flac")
+    shifted = shift_formants(soundfile.read(file, dtype="float32")[0], alpha=0.5113461460454084)
+    wave = (np.round(shifted / np.abs(shifted).max() * 32766) / 32768).astype(np.float32)
+    encoder = resemblyzer.VoiceEncoder("cpu", verbose=False)
+    assert DVector().extract([wave])[0] @ encoder.embed_utterance(resemblyzer.preprocess_wav(wave)) >= 0.999
 
 
 def test_windows_are_resemblyzers_at_every_length(resemblyzer):

@@ -37,7 +37,7 @@ class SpeechBrainFeature(Feature):
             revision=file_hash(self.checkpoint),
             engine=torch_engine(device),
             precision=fastest_precision(device),
-            recipe="1",
+            recipe="2",
         )
 
     @abstractmethod

@@ -13,6 +13,7 @@ from torch import nn
 from vbe.features.speechbrain_networks import SpeakerNetwork
 
 _CHANNELS_AT_ONCE = 256  # pooling a few channels at a time keeps its float32 copies small
+_FRAME_MULTIPLE = 32
 # x86 builds hand float32 products to MKL, which on AMD processors has half the speed of oneDNN.
 _HAS_MKL = torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
 
@@ -31,14 +32,13 @@ def _swap_layers(module: nn.Module, dtype: torch.dtype) -> None:
             setattr(module, name, _Pooling(layer.eps))
         elif isinstance(layer, Conv1d):
             layer.conv = _Convolution(layer.conv, torch.float32 if name == "fc" else dtype)
-            if layer.kernel_size == 1:
-                layer.padding = "valid"  # padding by nothing still copies everything
+            layer.padding = "valid"  # _Convolution pads, faster than torch does in bfloat16
         else:
             _swap_layers(layer, dtype)
 
 
 class _Convolution(nn.Module):
-    """A convolution as one matrix product. torch's own lays the weights out afresh for every wave."""
+    """A convolution with mirrored ends, as one matrix product. torch's reorders its weights every call."""
 
     def __init__(self, original: nn.Conv1d, dtype: torch.dtype) -> None:
         super().__init__()
@@ -49,12 +49,11 @@ class _Convolution(nn.Module):
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         frames = x[0].to(self.weight.dtype)
-        if len(self.offsets) > 1:
-            length = frames.shape[1] - self.offsets[-1]
-            frames = torch.cat([frames[:, offset : offset + length] for offset in self.offsets])
-        if frames.dtype == torch.float32 and frames.is_cpu and _HAS_MKL:
-            return torch.mkldnn_convolution(frames[None], self.weight[..., None], self.bias, [0], [1], [1], 1)
-        return torch.addmm(self.bias[:, None], self.weight, frames)[None]
+        if reach := self.offsets[-1] // 2:
+            before, after = frames[:, 1 : reach + 1].flip(1), frames[:, -reach - 1 : -1].flip(1)
+            padded = torch.cat([before, frames, after], dim=1)
+            frames = torch.cat([padded[:, offset : offset + frames.shape[1]] for offset in self.offsets])
+        return _product(self.weight, frames, self.bias)[None]
 
 
 class _AttentivePooling(nn.Module):
@@ -76,11 +75,13 @@ class _AttentivePooling(nn.Module):
         frames = x[0]
         mean, variance = _moments(frames)
         context = torch.addmv(self.bias, self.context_weight, self._statistics(mean, variance))
-        hidden = self.activate((self.frame_weight @ frames + context[:, None])[None])[0].to(frames.dtype)
+        hidden = self.activate((_product(self.frame_weight, frames) + context[:, None])[None])[0].to(
+            frames.dtype
+        )
         means, variances = [], []
         weights = self.score_weight.split(_CHANNELS_AT_ONCE)
         for rows, weight in zip(frames.split(_CHANNELS_AT_ONCE), weights, strict=True):
-            values, attention = rows.float(), (weight @ hidden).float().softmax(dim=1)
+            values, attention = rows.float(), _product(weight, hidden).float().softmax(dim=1)
             means.append((attention * values).sum(dim=1))
             variances.append((values - means[-1][:, None]).square_().mul_(attention).sum(dim=1))
         return self._statistics(torch.cat(means), torch.cat(variances))[None, :, None]
@@ -100,6 +101,18 @@ class _Pooling(nn.Module):
         mean, variance = _moments(x[0].T)
         deviation = (variance * x.shape[1] / (x.shape[1] - 1)).sqrt()
         return torch.cat([mean + 5 * self.eps, deviation + self.eps])[None, None]
+
+
+def _product(weight: torch.Tensor, frames: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
+    """oneDNN compiles a kernel for each new shape. Idle frames, dropped afterwards, keep the shapes few."""
+    length = frames.shape[1]
+    if length > 1:
+        frames = nn.functional.pad(frames, (0, -length % _FRAME_MULTIPLE))
+    if frames.dtype == torch.float32 and frames.is_cpu and _HAS_MKL:
+        result = torch.mkldnn_convolution(frames[None], weight[..., None], bias, [0], [1], [1], 1)[0]
+    else:
+        result = weight @ frames if bias is None else torch.addmm(bias[:, None], weight, frames)
+    return result[:, :length]
 
 
 def _moments(frames: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
