@@ -56,7 +56,7 @@ GROUPS = {
     "Anonymisation": (
         Form(
             "privacy",
-            "From audio",
+            "Audio",
             "How much does your anonymised speech still tell an attacker about who is speaking?",
             {
                 "anonymised": ("Anonymised speech", _SPEECH),
@@ -66,7 +66,7 @@ GROUPS = {
         ),
         Form(
             "embeddings",
-            "From vectors",
+            "Vectors",
             "You have your own attacker's speaker embeddings, and need share no audio.",
             {
                 "embeddings": (
@@ -85,7 +85,7 @@ GROUPS = {
         ),
         Form(
             "scores",
-            "From scores",
+            "Scores",
             "You have your own attacker's scores, and need share no audio.",
             {
                 "scores": (
@@ -134,7 +134,7 @@ GROUPS = {
         ),
         Form(
             "purification-scores",
-            "From scores",
+            "Scores",
             "You have your own verifier's scores, and need share no audio.",
             {
                 "scores": ("Scores", "A table with utterance, protected and purified, and perhaps speaker."),

@@ -141,12 +141,8 @@ def trade_off(points: Sequence[tuple[str, float, float]], front: Sequence[int], 
         axes.set(xlabel="Word error rate (%)", ylabel=label)
         axes.margins(0.1, 0.2)
         axes.legend(loc="lower right", bbox_to_anchor=(1, 0.93))
-        _name_points(
-            axes,
-            [(points[at][0][:30], wer[at], score[at]) for at in dict.fromkeys([*front, *range(len(wer))])][
-                :12
-            ],
-        )
+        named = dict.fromkeys([*front[:12], *(range(len(wer)) if len(wer) <= 12 else ())])
+        _name_points(axes, [(points[at][0][:30], wer[at], score[at]) for at in named])
 
     return Plot("Against the words lost", draw, content=(label, *points))
 
@@ -156,7 +152,7 @@ def _name_points(axes: Axes, points: Sequence[tuple[str, float, float]]) -> None
     middle = np.mean(axes.get_xlim())
     taken: list[Bbox] = []
     for name, x, y in points:
-        for rise in (5, -11, 14, -20):
+        for rise in (5, -11):
             shift, side = (-4, "right") if x > middle else (4, "left")
             text = axes.annotate(name, (x, y), (shift, rise), textcoords="offset points", fontsize=8, ha=side)
             if not (box := text.get_window_extent()).count_overlaps(taken):
