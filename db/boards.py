@@ -13,6 +13,12 @@ def insert_benchmark(connection: sa.Connection, benchmark: Values) -> None:
     connection.execute(benchmarks.insert(), benchmark)
 
 
+def delete_benchmark(connection: sa.Connection, name: str) -> bool:
+    """False if it has entries, and so stays."""
+    unused = ~sa.exists().where(entries.c.benchmark == name)
+    return connection.execute(benchmarks.delete().where(benchmarks.c.name == name, unused)).rowcount > 0
+
+
 def all_benchmarks(connection: sa.Connection) -> Sequence[sa.RowMapping]:
     """Those on real speech first, then oldest first."""
     return (

@@ -6,6 +6,7 @@ from vbe.metrics.row import Metric
 from vbe.progress import Progress
 from vbe.runs.board.benchmarks import (
     Benchmark,
+    delete_benchmark,
     freeze_privacy,
     freeze_purification,
     get_benchmark,
@@ -59,6 +60,7 @@ __all__ = [
     "VbeError",
     "board_csv",
     "compare_runs",
+    "delete_benchmark",
     "delete_run",
     "enter_benchmark",
     "evaluate_embeddings",

@@ -46,6 +46,13 @@ def test_an_entry_is_ranked_once_it_is_published(pack):
     assert b"as it was" in vbe.board_csv("small")
     vbe.hide_run(run.id)
     assert vbe.get_board("small").total == 0
+    with pytest.raises(vbe.InputError, match="has entries"):
+        vbe.delete_benchmark("small")
+    vbe.delete_run(run.id)
+    folder = vbe.get_benchmark("small").folder
+    vbe.delete_benchmark("small")
+    assert not folder.exists()
+    assert not vbe.list_benchmarks()
 
 
 @pytest.mark.parametrize("fault", ["missing", "silent"])

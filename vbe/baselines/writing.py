@@ -31,8 +31,8 @@ _QUEUED = 512
 
 def write_baseline(
     name: str,
-    source: Path,
-    out: Path,
+    source: str | Path,
+    out: str | Path,
     *,
     seed: int = 0,
     snr: float | None = None,
@@ -45,6 +45,7 @@ def write_baseline(
     The result lists the new files, and in `left_out` the input that failed the audio check.
     """
     check_choice(name, snr)
+    source, out = Path(source).expanduser(), Path(out)
     require_outside(_absolute(out), _absolute(source))
     require_empty(_absolute(out))
     with find_speech(source, speakers=speakers, limits=limits) as found:

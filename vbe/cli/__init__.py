@@ -9,6 +9,8 @@ from vbe import __version__
 from vbe.cli import attacker, baseline, benchmark, hosting, runs, tracks
 from vbe.errors import InputError, VbeError
 
+INTERRUPTED = 130
+
 app = typer.Typer(
     help="Measure how much of a speaker's identity survives anonymisation, and whether a protection against "
     "voice cloning survives purification.",
@@ -39,6 +41,10 @@ def _options(_: bool = typer.Option(False, "--version", callback=_version, help=
 def main() -> None:
     try:
         app(prog_name="vbe")
+    except SystemExit as leaving:
+        if leaving.code == INTERRUPTED:  # Python would wait for the batches that are still under way
+            os._exit(INTERRUPTED)
+        raise
     except VbeError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

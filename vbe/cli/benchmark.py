@@ -160,6 +160,12 @@ def board(
         console.print_tables([found.table()])
 
 
+@app.command()
+def delete(name: Benchmark) -> None:
+    """Delete a benchmark that has no entries, with its audio."""
+    vbe.delete_benchmark(name)
+
+
 def _announce(made: "vbe.Benchmark") -> None:
     print(
         f"Froze {made.name} ({made.description}) with {', '.join(made.models)}; fingerprint "

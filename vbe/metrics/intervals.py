@@ -1,6 +1,6 @@
 """95% intervals by resampling speakers, since one speaker's utterances are not independent."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.special import stdtrit
@@ -56,6 +56,8 @@ def interval(draws: np.ndarray, speakers: int, least: float = -np.inf, most: flo
         return Estimate(None)
     if speakers < 2:
         return Estimate(value)
+    if np.nanstd(resamples) < 1e-9:  # no spread in these speakers does not make the figure certain
+        return Estimate(value, resamples=resamples)
     centre = 2 * value - np.nanmean(resamples)
     reach = _quantile(resamples, speakers) * np.sqrt(_variance(resamples, speakers))
     low, high = np.clip([centre - reach, centre + reach], least, most)
@@ -107,7 +109,8 @@ def difference(first: Estimate, second: Estimate, speakers: int) -> Estimate:
         return Estimate(None)
     if first.resamples is None or second.resamples is None:
         return Estimate(first.value - second.value)
-    return interval(np.r_[first.value - second.value, first.resamples - second.resamples], speakers)
+    gap = interval(np.r_[first.value - second.value, first.resamples - second.resamples], speakers)
+    return replace(gap, low=gap.value, high=gap.value) if gap.low is None else gap
 
 
 def _wilson(rate: float, resamples: np.ndarray, speakers: int, trials: float) -> tuple[float, float]:

@@ -47,9 +47,9 @@ def _enrolment_mismatch(evidence: Evidence) -> str | None:
         return None
     split, vectors = evidence.get(Split), evidence.all(Vectors)
     enrolment = np.isin(split.utterance, np.concatenate([one.enrolment_utterance for one in lists]))
-    anonymised = {feature: own for (feature, version), own in vectors.items() if version == "anonymised"}
-    for feature, own in anonymised.items():
-        if original := vectors.get((feature, "original")):
+    anonymised = {key: own for key, own in vectors.items() if key[1] != "original"}
+    for (feature, version), own in anonymised.items():
+        if version == "anonymised" and (original := vectors.get((feature, "original"))):
             before = _identified(original, original, split, enrolment)
             enrolled, tried = (_identified(original, own, split, side) for side in (enrolment, ~enrolment))
             if enrolled >= 0.8 * before and enrolled - tried >= 0.3:
@@ -59,7 +59,7 @@ def _enrolment_mismatch(evidence: Evidence) -> str | None:
                     "mismatch raises the lists' EER without hiding anyone. Anonymise both sets the same "
                     "way."
                 )
-    for feature, own in anonymised.items():
+    for (feature, _), own in anonymised.items():
         if (apart := _told_apart(own, split, enrolment)) >= 0.9:
             return (
                 f"The enrolment and trial speech do not seem to be anonymised the same way: {feature} tells "

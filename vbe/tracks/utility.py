@@ -61,7 +61,7 @@ def measure_utility(evidence: Evidence) -> Figures:
     for (version,), heard in evidence.all(Transcripts).items():
         figures |= labelled(word_error_rate(heard.errors, heard.words, heard.speaker), "whisper", version)
     for (version,), rated in evidence.all(Quality).items():
-        figures |= labelled({"mos": mean(rated.mos, Speakers(rated.speaker))}, "nisqa", version)
+        figures |= labelled({"mos": mean(rated.mos, Speakers(rated.speaker), 1, 5)}, "nisqa", version)
     return figures
 
 

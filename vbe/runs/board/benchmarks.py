@@ -1,6 +1,7 @@
 """Freezing speech, a split and models under a name, so that every entry is scored the same way."""
 
 import re
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
@@ -66,6 +67,16 @@ def get_benchmark(name: str) -> Benchmark:
             f"There is no benchmark called {name!r}. There are: {', '.join(known) or 'none yet'}."
         )
     return known[name]
+
+
+def delete_benchmark(name: str) -> None:
+    """Only one with no entries can go, so that no one's run loses its board."""
+    benchmark = get_benchmark(name)
+    with writing() as connection:
+        if not queries.delete_benchmark(connection, name):
+            raise InputError(f"{name} has entries: delete them first (vbe runs list --benchmark {name}).")
+    if all(other.fingerprint != benchmark.fingerprint for other in list_benchmarks()):
+        shutil.rmtree(benchmark.folder, ignore_errors=True)
 
 
 def freeze_privacy(

@@ -51,7 +51,7 @@ def methods(run: Run, evidence: Evidence) -> str:
         sentences.append("The semi-informed attackers are back ends fitted on the training speakers.")
     if models:
         each = "; ".join(
-            f"{name} ({card['source']}, {card['revision'][:12]}, {card['engine']}, {card['precision']})"
+            f"{name} ({_join(card['source'], card['revision'][:12], card['engine'], card['precision'])})"
             for name, card in models.items()
         )
         sentences.append(f"Models: {each}.")
@@ -74,7 +74,13 @@ def provenance_table(run: Run) -> Table:
         [f"Data: {name}", f"{d['found']}; fingerprint {d['fingerprint']}"] for name, d in made["data"].items()
     ]
     rows += [
-        [f"Model: {name}", "; ".join(str(value) for field, value in card.items() if field != "name")]
+        [
+            f"Model: {name}",
+            _join(
+                *(card[part] for part in ("source", "revision", "engine", "precision")),
+                f"recipe {card['recipe']}",
+            ),
+        ]
         for name, card in made["models"].items()
     ]
     chosen = {
@@ -96,3 +102,7 @@ def provenance_table(run: Run) -> Table:
 def left_out_table(run: Run) -> Table:
     rows = [[item["name"], item["from"], item["reason"]] for item in run.provenance["left_out"]]
     return Table("Left out", ["Name", "From", "Why"], rows, labels=3, explain_rows=False)
+
+
+def _join(*parts: str) -> str:
+    return ", ".join(filter(None, parts))
