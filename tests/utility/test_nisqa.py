@@ -9,6 +9,8 @@ from torchmetrics.functional.audio import nisqa as stock
 from vbe.errors import ModelUnavailable
 from vbe.utility.nisqa import Nisqa
 
+pytestmark = pytest.mark.filterwarnings("ignore:n_fft=4096 is too large")  # from torchmetrics
+
 
 @pytest.fixture(scope="module")
 def nisqa(data):

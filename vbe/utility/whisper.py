@@ -30,6 +30,9 @@ _SIZE = re.compile(r"(tiny|base|small|medium)(\.en)?|large(-v2|-v3|-v3-turbo)?")
 _FILES = ("config.json", "model.safetensors")
 # The size of a vocabulary tells how many of the tokenizer's languages it has. English comes first.
 _LANGUAGES_IN_VOCABULARY = {51864: 1, 51865: 99, 51866: 100}
+# Padding is thinned only where that was measured to keep the error rate: whisper-small in English.
+# Other weights may be far more sensitive to it, as whisper-tiny is.
+_THINNED = ("1d7734884874f1a1513ed9aa760a4f8e97aaa02fd6d93a3a85d27b2ae9ca596b", "en")
 
 
 class Whisper(Extractor):
@@ -50,13 +53,15 @@ class Whisper(Extractor):
         self._config = _read_config(self._folder / "config.json")
         if language not in languages[: _LANGUAGES_IN_VOCABULARY[self._config["vocab_size"]]]:
             raise InputError(f"{source} cannot transcribe {language!r}: name a Whisper model that can.")
+        revision = file_hash(self._folder / "model.safetensors")
+        self._thin = (revision, language) == _THINNED
         self.card = ModelCard(
             name="whisper",
             source=source_name(source),
-            revision=file_hash(self._folder / "model.safetensors"),
+            revision=revision,
             engine=torch_engine(self._device),
             precision=fastest_precision(self._device),
-            recipe=f"2, greedy, {language}",
+            recipe=f"3, greedy, {language}, {'thinned' if self._thin else 'whole'} padding",
         )
 
     def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
@@ -66,7 +71,7 @@ class Whisper(Extractor):
 
     def working_megabytes(self, seconds: float) -> float:
         """Mostly the keys and values of the windows that are decoded together."""
-        frames = min(500 + 50 * seconds, 1500)
+        frames = min(500 + 50 * seconds, 1500) if self._thin else 1500
         numbers = ROWS * frames * 2 * self._config["decoder_layers"] * self._config["d_model"]
         return 200 + numbers * (4 if self.card.precision == "float32" else 2) / 1e6
 
@@ -75,7 +80,8 @@ class Whisper(Extractor):
         from vbe.utility.whisper_decoding import Transcriber
         from vbe.utility.whisper_network import Network
 
-        network = Network(self._folder / "model.safetensors", self._config, self._device, self.card.precision)
+        weights = self._folder / "model.safetensors"
+        network = Network(weights, self._config, self._device, self.card.precision, self._thin)
         return Transcriber(network, self._language, ROWS)
 
 

@@ -87,7 +87,7 @@ class Transcriber:
         states = network.read(
             torch.tensor([self._prompt] * self._rows, device=network.device), 0, encodings, cache
         )
-        no_speech = network.logits(states[:, 0]).float().softmax(-1)[:, self._tokenizer.no_speech].tolist()
+        no_speech = network.logits(states[:, 0]).softmax(-1)[:, self._tokenizer.no_speech].tolist()
         rows = [Hypothesis(p, finished=p > SURELY_NO_SPEECH) for p in no_speech[: len(encodings)]]
         suppressed = self._not_first
         for position in range(len(self._prompt), len(network.decoder.positional_embedding)):

@@ -10,7 +10,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 from torch.nn.functional import gelu
-from whisper.audio import HOP_LENGTH, N_FRAMES, log_mel_spectrogram
+from whisper.audio import HOP_LENGTH, N_FRAMES, N_SAMPLES, log_mel_spectrogram
 from whisper.model import AudioEncoder, TextDecoder
 
 from vbe.errors import ModelUnavailable
@@ -21,7 +21,9 @@ WINDOW_FRAMES = N_FRAMES // 2
 FRAME_SAMPLES = 2 * HOP_LENGTH
 MARGIN_FRAMES = 25  # at least this much padding after the speech is kept in full
 EDGE_FRAMES = 4  # at the end of the window, kept in full
-PADDING_STRIDE = 6
+PADDING_STRIDE = 5  # of the rest, one frame in this many is kept
+PADDING_TAPER = 1.6  # above 1, more of those lie near the speech, where they draw more attention
+_LEADERS = 8
 _SHAPE_STEP = 32  # oneDNN compiles kernels for each number of frames, so only some numbers are used
 
 # From the hub's names for the weights to openai-whisper's, applied in this order.
@@ -47,10 +49,13 @@ _RENAMES = {
 
 
 class Network(nn.Module):
-    def __init__(self, weights: Path, config: Mapping[str, int], device: str, precision: str) -> None:
+    def __init__(
+        self, weights: Path, config: Mapping[str, int], device: str, precision: str, thin: bool
+    ) -> None:
         super().__init__()
         prepare_torch()
         self.device, dtype = device, getattr(torch, precision)
+        self.thin = thin
         try:
             self._load(weights, config, dtype)
         except (SafetensorError, RuntimeError, KeyError) as error:
@@ -62,7 +67,7 @@ class Network(nn.Module):
     def encode(self, wave: np.ndarray) -> Encoding:
         """Hear at most 30 s."""
         encoder = self.encoder
-        whole, positions, counts = thinned_window(len(wave))
+        whole, positions, counts = thinned_window(len(wave) if self.thin else N_SAMPLES)
         # Until their positions are added, all frames of padding are alike: one of them serves for the rest.
         length = min(whole + 1 + EDGE_FRAMES, WINDOW_FRAMES)
         sources = positions.clamp(max=whole)
@@ -83,6 +88,13 @@ class Network(nn.Module):
         for block in decoder.blocks:
             x = block(x, windows, kv_cache=cache)
         return decoder.ln(x)
+
+    def logits(self, states: Tensor) -> Tensor:
+        """bfloat16 would round a close contest to a tie, so the leaders are scored again in float32."""
+        rough = self._vocabulary(states).float()
+        leaders = rough.topk(_LEADERS, sorted=False).indices
+        exact = (self.decoder.token_embedding(leaders) * states[..., None, :]).sum(-1)
+        return rough.scatter_(-1, leaders, exact)
 
     def _load(self, weights: Path, config: Mapping[str, int], dtype: torch.dtype) -> None:
         def sizes(part: str) -> tuple[int, int, int]:
@@ -113,7 +125,7 @@ class Network(nn.Module):
             block.attn = EncoderAttention(block.attn)
         for block in self.decoder.blocks:
             block.attn, block.cross_attn = TextAttention(block.attn), AudioAttention(block.cross_attn)
-        self.logits = Linear(self.decoder.token_embedding.weight, None, dtype)
+        self._vocabulary = Linear(self.decoder.token_embedding.weight, None, dtype)
 
 
 def thinned_window(samples: int) -> tuple[int, Tensor, Tensor]:
@@ -124,8 +136,8 @@ def thinned_window(samples: int) -> tuple[int, Tensor, Tensor]:
     """
     edge = WINDOW_FRAMES - EDGE_FRAMES
     whole = min(math.ceil((samples / FRAME_SAMPLES + MARGIN_FRAMES) / _SHAPE_STEP) * _SHAPE_STEP, edge)
-    sparse = math.ceil((edge - whole) / PADDING_STRIDE)
-    thinned = torch.linspace(whole, edge, sparse + 1).round().long()
+    steps = torch.linspace(0, 1, math.ceil((edge - whole) / PADDING_STRIDE) + 1, dtype=torch.float64)
+    thinned = (whole + (edge - whole) * steps**PADDING_TAPER).round().long().unique()
     bounds = torch.cat([torch.arange(whole), thinned, torch.arange(edge + 1, WINDOW_FRAMES + 1)])
     counts = bounds.diff()
     return whole, bounds[:-1] + counts // 2, counts.float()
