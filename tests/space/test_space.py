@@ -96,6 +96,7 @@ def test_the_board_outlives_a_kill_and_a_wiped_disk(start_app, with_benchmark, h
         alice, files = app.client("alice"), {"audio": handle_file(tmp_path / "pack.zip")}
         job = alice.predict("entry", "mine", files, {"benchmark": "small"}, public=True, api_name="/submit")
         [run] = app.finished(alice, job)
+        assert alice.predict(run, api_name="/run")["refusal"] is None
         board = alice.predict("small", api_name="/board")
         assert [(entry["owner"], entry["run_id"]) for entry in board["entries"]] == [("alice", run)]
 
