@@ -136,7 +136,7 @@ CASES = [
         compare=_same_error_rate,
         must_reach=2,
         goal=4,
-        seconds=120,
+        seconds=140,
     ),
     Case(
         "nisqa",

@@ -1,0 +1,216 @@
+import json
+import pickle
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import jiwer
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torch.nn.functional import kl_div
+from transformers import WhisperForConditionalGeneration, WhisperProcessor
+
+from vbe.errors import InputError, ModelUnavailable
+from vbe.features.weights import hub_folder
+from vbe.utility import whisper
+from vbe.utility.whisper import Whisper, cut_at_pauses
+from vbe.utility.whisper_decoding import Hypothesis
+from vbe.utility.whisper_layers import Encoding
+from vbe.utility.whisper_network import thinned_window
+from vbe.utility.words import normalise
+
+TINY = "openai/whisper-tiny"
+SECOND = 16_000
+
+
+@pytest.fixture(scope="module")
+def tiny():
+    return pickle.loads(pickle.dumps(Whisper("tiny", device="cpu")))
+
+
+@pytest.fixture(scope="module")
+def small():
+    return Whisper()
+
+
+@pytest.fixture(scope="module")
+def stock():
+    return WhisperForConditionalGeneration.from_pretrained(TINY), WhisperProcessor.from_pretrained(TINY)
+
+
+@pytest.fixture
+def without_bfloat16(monkeypatch):
+    monkeypatch.setattr(whisper, "fastest_precision", lambda device: "float32")
+
+
+def edits(references, hypotheses):
+    return jiwer.process_words(
+        *([normalise(str(t), "en") for t in texts] for texts in (references, hypotheses))
+    )
+
+
+def test_whisper_small_keeps_the_reference_error_rate(small, clips, said, reference):
+    ids, expected = sorted(clips, key=lambda name: len(clips[name])), reference["whisper_small"]
+    batches = [[clips[name] for name in ids[start : start + 8]] for start in range(0, len(ids), 8)]
+    with ThreadPoolExecutor(2) as pool:
+        ours = [text for texts in pool.map(small.extract, batches) for text in texts]
+    assert len(ours) == 80 and ours[0].shape == () and ours[0].dtype.kind == "U"
+    assert edits([said[name] for name in ids], ours).wer == pytest.approx(expected["wer"], abs=0.003)
+    assert edits([expected["transcripts"][name] for name in ids], ours).wer <= 0.01
+
+
+@pytest.mark.parametrize("model", ["tiny", "small"])
+def test_no_text_is_invented_on_silence_noise_or_a_tone(model, request):
+    noise = np.random.default_rng(1).normal(0, 0.1, 2 * SECOND)
+    waves = [noise * 0, noise, noise / 1000, noise[:1], 0.3 * np.sin(np.arange(2 * SECOND) / 3)]
+    assert request.getfixturevalue(model).extract(waves) == [""] * len(waves)
+
+
+@pytest.mark.parametrize(("machine", "language"), [("x86_64", "en"), ("aarch64", "en"), ("x86_64", "de")])
+def test_float32_gives_what_transformers_gives(
+    stock, clips, without_bfloat16, monkeypatch, machine, language
+):
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    (model, processor), waves = stock, list(clips.values())[:2]
+    features = processor(waves, sampling_rate=SECOND, return_tensors="pt").input_features
+    tokens = model.generate(features, language=language, task="transcribe")
+    ours = Whisper("tiny", language, "cpu")
+    assert ours.extract(waves) == [
+        t.strip() for t in processor.batch_decode(tokens, skip_special_tokens=True)
+    ]
+    with torch.inference_mode():
+        frames = ours._transcriber._network.encode(waves[0]).frames
+        assert torch.allclose(frames, model.get_encoder()(features[:1]).last_hidden_state, atol=0.02)
+
+
+@torch.inference_mode()
+def test_thinned_padding_gives_nearly_the_probabilities_of_the_whole_window(small, clips, monkeypatch):
+    transcriber, wave = small._transcriber, clips["1284-1180-0003"]
+    network, speech = transcriber._network, len(wave) // 320
+    thinned = network.encode(wave)
+    monkeypatch.setattr(network, "thin", False)
+    whole = network.encode(wave)
+    assert thinned.frames.shape[1] < whole.frames.shape[1] / 2
+    tokens = torch.tensor([[*transcriber._prompt, *transcriber._decode([whole])[0].tokens]])
+    cut = Encoding(thinned.frames[:, :speech], thinned.log_counts[:speech])
+    exact, near, far = (
+        network.logits(network.read(tokens, 0, [encoding], {}))[0, 3:].log_softmax(-1)
+        for encoding in (whole, thinned, cut)
+    )
+    divergence = partial(kl_div, target=exact, reduction="batchmean", log_target=True)
+    assert divergence(near) < 0.002 < divergence(far)
+
+
+def test_a_35_second_clip_is_heard_in_full(small, join, said):
+    ids, wave = join(35)
+    heard = str(small.extract([wave])[0])
+    counts = edits([" ".join(said[name] for name in ids)], [heard])
+    assert counts.wer < 0.1 and counts.deletions <= 2
+    assert normalise(heard, "en").split()[-1] == normalise(said[ids[-1]], "en").split()[-1]
+
+
+def test_speech_after_a_long_silence_is_heard_and_nothing_else(tiny, clips):
+    wave = np.concatenate([np.zeros(40 * SECOND, np.float32), clips["1089-134691-0000"]])
+    assert normalise(str(tiny.extract([wave])[0]), "en") == "he could wait no longer"
+
+
+@pytest.mark.parametrize("precision", ["fastest", "float32"])
+def test_not_even_the_rounding_depends_on_neighbours(clips, request, precision):
+    if precision == "float32":
+        request.getfixturevalue("without_bfloat16")
+    transcriber = Whisper("tiny", device="cpu")._transcriber
+    with torch.inference_mode():
+        encodings = [transcriber._network.encode(wave) for wave in list(clips.values())[:3]]
+        alone = [transcriber._decode([encoding])[0] for encoding in encodings]
+        assert transcriber._decode(encodings[::-1])[::-1] == alone
+
+
+def test_transcripts_keep_their_order_across_groups_and_threads(tiny, clips):
+    waves = list(clips.values())[:9]
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(tiny.extract, [waves[:5], waves[5:]])
+    assert first + second == tiny.extract(waves)
+
+
+@pytest.mark.parametrize(
+    ("tokens", "kept"),
+    [
+        ([1, 2, *[7] * 400], [1, 2, 7]),
+        ([1, *[5, 6, 7] * 100], [1, 5, 6, 7]),
+        (list(range(40)) * 10, list(range(40))),
+        ([1, *[7, 8] * 6, 2], None),  # "no, no, no, no, no, no,"
+        (list(range(20)) * 2, None),
+    ],
+)
+def test_a_loop_is_cut_back_to_one_copy_but_a_repetition_is_kept(tokens, kept):
+    hypothesis = Hypothesis(no_speech=0)
+    for token in tokens:
+        if not hypothesis.finished:
+            hypothesis.add(token, -0.1)
+    assert (hypothesis.tokens, hypothesis.finished) == (kept or tokens, kept is not None)
+
+
+@given(st.integers(1, 300 * SECOND))
+def test_pieces_cover_the_wave_and_fit_the_window(samples):
+    wave = np.linspace(0, 1, samples, dtype=np.float32)[:: 1 if samples % 2 else -1]
+    pieces = cut_at_pauses(wave)
+    assert np.array_equal(np.concatenate(pieces), wave)
+    assert all(min(samples, 5 * SECOND) <= len(piece) <= 30 * SECOND for piece in pieces)
+    assert (len(pieces) == 1) == (samples <= 30 * SECOND)
+
+
+def test_the_cut_falls_in_a_pause():
+    wave = np.ones(35 * SECOND, np.float32)
+    wave[20 * SECOND : 21 * SECOND] = 0
+    assert 20 * SECOND < len(cut_at_pauses(wave)[0]) < 21 * SECOND
+
+
+@given(st.integers(1, 30 * SECOND))
+def test_thinning_keeps_all_speech_and_accounts_for_every_frame(samples):
+    _, positions, counts = thinned_window(samples)
+    speech = samples // 320
+    assert positions[:speech].tolist() == list(range(speech)) and positions[-1] == 1499
+    assert counts.sum() == 1500 and counts.min() == 1 and (positions.diff() > 0).all()
+
+
+def test_the_card_tells_models_languages_and_precisions_apart(tiny, small, without_bfloat16):
+    assert (small.card.source, tiny.card.engine) == ("openai/whisper-small", "torch-cpu")
+    assert "thinned" in small.card.recipe and "whole" in tiny.card.recipe
+    assert Whisper("tiny", "de").card.key != Whisper("tiny", "en").card.key
+    assert Whisper("tiny").card.precision == "float32"
+
+
+@pytest.mark.parametrize("language", ["klingon", "English", "", "yue"])
+def test_a_language_that_the_model_lacks_is_refused(language):
+    with pytest.raises(InputError, match=repr(language)):
+        Whisper("tiny", language)
+
+
+def test_a_local_folder_works_and_a_damaged_one_is_named(tiny, clips, tmp_path):
+    for name in Whisper.weights.files:
+        shutil.copyfile(hub_folder(TINY, Whisper.weights.files) / name, tmp_path / name)
+    waves, local = list(clips.values())[:1], Whisper(str(tmp_path), device="cpu")
+    assert local.extract(waves) == tiny.extract(waves) and local.card.source == tmp_path.name
+    (tmp_path / "model.safetensors").write_bytes(b"damaged")
+    with pytest.raises(ModelUnavailable, match=r"model\.safetensors is damaged"):
+        Whisper(str(tmp_path)).extract(waves)
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": "wav2vec2"}))
+    with pytest.raises(ModelUnavailable, match="does not describe a Whisper model"):
+        Whisper(str(tmp_path))
+
+
+def test_making_the_models_imports_no_model_library(tiny, data):
+    code = (
+        "import sys; from vbe.utility.whisper import Whisper; from vbe.utility.nisqa import Nisqa\n"
+        "Whisper('tiny', device='cpu'), Nisqa(sys.argv[1], 'cpu')\n"
+        "print({'torch', 'transformers', 'librosa', 'numba'} & set(sys.modules))"
+    )
+    assert (
+        subprocess.check_output([sys.executable, "-c", code, data / "nisqa" / "nisqa.tar"]).strip()
+        == b"set()"
+    )
