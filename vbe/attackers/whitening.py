@@ -1,4 +1,4 @@
-"""Whitening against the ways in which one speaker's vectors vary: the words, the room, the anonymiser's draw."""
+"""Whitening against the ways one speaker's vectors vary: the words, the room, the anonymiser's draw."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from vbe.metrics.similarity import centroids, unit
 
 # The training speakers' own differences are damped a little too, so that a few broad traits, such as gender,
 # do not drown the finer ones.
-BETWEEN_SPEAKERS = 0.02
+BETWEEN_SPEAKERS = 0.1
 _LEAST_SCALE = 0.1  # of the median: a value that hardly varied in training is not thereby reliable
 
 

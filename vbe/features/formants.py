@@ -33,7 +33,7 @@ class Formants(SourceFilterFeature):
 
 
 def line_frequencies(polynomials: np.ndarray) -> np.ndarray:
-    """Each filter's line spectral frequencies: where the phase of its all-pass form passes a multiple of pi."""
+    """Each filter's line spectral frequencies: where its all-pass form has turned by a multiple of pi."""
     response = fft.rfft(polynomials, 2 * (len(_GRID) - 1))
     steps = 2 * np.angle(response[:, 1:] * response[:, :-1].conj()) + (ORDER + 1) * _GRID[1]
     phases = np.pad((steps % (2 * np.pi)).cumsum(axis=1), ((0, 0), (1, 0)))

@@ -34,10 +34,14 @@ def pieces(wave: np.ndarray, device: str) -> tuple[Tensor, ...]:
 
 
 def configure(settings: Mapping[str, Any]) -> Any:
-    """Only a model's own settings are taken, since others can name code for the library to fetch and run."""
-    kind = transformers.CONFIG_MAPPING[settings["model_type"]]
-    own = kind().to_dict().keys() - transformers.PreTrainedConfig().to_dict().keys()
-    return kind(**{name: value for name, value in settings.items() if name in own})
+    return transformers.CONFIG_MAPPING[settings["model_type"]](**_own_settings(settings))
+
+
+def _own_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the architecture alone. The general ones can name code for the library to fetch and run."""
+    own = transformers.CONFIG_MAPPING[settings["model_type"]]().to_dict().keys()
+    general = transformers.PreTrainedConfig().to_dict().keys()
+    return {name: value for name, value in settings.items() if name in own - general}
 
 
 def load_pretrained(kind: Any, model: Transformer, **changes: Any) -> Any:
@@ -120,6 +124,12 @@ class HeadedNetwork(nn.Module):
         super().__init__()
         self.model = model
         self.normalise = normalise
+        del model.objective  # the classifier of the speakers it was trained on
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        config = self.model.config.to_dict()
+        return {"model_type": config["model_type"], "normalise": self.normalise} | _own_settings(config)
 
     def forward(self, waves: Tensor) -> Tensor:
         return self.model(standardised(waves) if self.normalise else waves).embeddings
@@ -130,10 +140,23 @@ class HeadedNetwork(nn.Module):
         return torch.stack(parts).mean(dim=0).cpu().numpy()
 
 
-def build_headed(settings: Mapping[str, Any], normalise: bool) -> HeadedNetwork:
-    """Untrained."""
-    return HeadedNetwork(transformers.AutoModelForAudioXVector.from_config(configure(settings)), normalise)
-
-
 def load_headed(model: Transformer) -> HeadedNetwork:
     return HeadedNetwork(load_pretrained(transformers.AutoModelForAudioXVector, model), model.normalise)
+
+
+def add_head(model: Transformer) -> HeadedNetwork:
+    """A model without a head, under an untrained one that weighs all of its layers."""
+    body = load_pretrained(transformers.AutoModel, model)
+    body.config.use_weighted_layer_sum = True
+    headed = transformers.AutoModelForAudioXVector.from_config(body.config)
+    setattr(headed, headed.base_model_prefix, body)
+    return HeadedNetwork(headed, model.normalise)
+
+
+def restore_headed(settings: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> HeadedNetwork:
+    """From a network's `settings` and the state of its `model`."""
+    with torch.device("meta"):
+        model = transformers.AutoModelForAudioXVector.from_config(configure(settings))
+    network = HeadedNetwork(model, settings["normalise"])
+    model.load_state_dict(tensors, assign=True)
+    return network.eval()

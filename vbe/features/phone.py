@@ -1,0 +1,46 @@
+"""The paper's phone feature: how often a speaker uses each pseudo-phone, a code of a small VQ-VAE."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vbe.errors import InputError
+from vbe.features.base import Feature, ModelCard
+from vbe.features.device import torch_engine
+from vbe.features.lazy import loaded_once
+from vbe.features.saved import WEIGHTS, read_description, read_weights
+from vbe.features.weights import Weights, file_hash
+
+if TYPE_CHECKING:
+    from vbe.features.phone_network import PhoneNetwork
+
+SHIPPED = Path(__file__).with_name("phone_weights")
+
+
+class Phone(Feature):
+    """`source` is a folder that `vbe attacker train --model phone` wrote."""
+
+    distance = "euclidean"
+    weights = Weights("shipped with vbe, trained on LibriSpeech", "CC BY 4.0")
+
+    def __init__(self, source: str | None = None, device: str = "cpu") -> None:
+        self._folder, self._device = Path(source or SHIPPED).expanduser().resolve(), device
+        if (model := read_description(self._folder).model) != "phone":
+            raise InputError(f"{source} holds an attacker of the kind {model}: give its path without phone=.")
+        origin, revision = self._folder.name if source else "vbe", file_hash(self._folder / WEIGHTS)
+        self.card = ModelCard("phone", origin, revision, torch_engine(device), "float32", recipe="1")
+
+    def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return [self._network.embed_array(wave) for wave in waves]
+
+    @loaded_once
+    def _network(self) -> PhoneNetwork:
+        from vbe.features.checkpoint import fill
+        from vbe.features.phone_network import PhoneNetwork
+
+        fill(network := PhoneNetwork(), read_weights(self._folder), self._folder / WEIGHTS)
+        return network.eval().to(self._device)

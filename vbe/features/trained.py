@@ -1,0 +1,109 @@
+"""Trained attackers as features: those that `vbe attacker train` saved, and VoicePrivacy's."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vbe.errors import InputError
+from vbe.features.base import Feature, ModelCard
+from vbe.features.device import fastest_precision, torch_engine
+from vbe.features.ecapa import Ecapa
+from vbe.features.lazy import loaded_once
+from vbe.features.phone import Phone
+from vbe.features.registry import FEATURES
+from vbe.features.saved import DESCRIPTION, WEIGHTS, Description, read_description, read_weights
+from vbe.features.speechbrain_feature import CHECKPOINT
+from vbe.features.wavlm import WavLM
+from vbe.features.weights import file_hash
+
+if TYPE_CHECKING:
+    from vbe.features.speechbrain_networks import SpeakerNetwork
+    from vbe.features.transformer_networks import HeadedNetwork
+
+
+def load_attacker(path: Path, device: str = "cpu") -> Feature:
+    """The attacker in a folder, which gives it its name."""
+    folder = (path.parent if path.name in (DESCRIPTION, WEIGHTS, CHECKPOINT) else path).resolve()
+    if folder.name.startswith("CKPT+") or any(folder.glob("CKPT+*")):
+        feature = _voiceprivacy_attacker(folder, device)
+    elif (folder / CHECKPOINT).exists():
+        raise InputError(
+            f"{path} holds a SpeechBrain model, not a training run: write ecapa={path} or, if it was trained "
+            "on anonymised speech, move it into a subfolder called CKPT+1."
+        )
+    else:
+        description = read_description(folder)
+        feature = _saved_attacker(folder, description, device)
+        feature.informed, feature.training_speakers = description.anonymised, frozenset(description.speakers)
+    # Its figures must never pass for those of a standard feature.
+    name = f"{folder.name}-trained" if folder.name in (*FEATURES, "fusion") else folder.name
+    feature.card = replace(feature.card, name=name)
+    return feature
+
+
+class SavedEcapa(Ecapa):
+    def __init__(self, folder: Path, device: str) -> None:
+        self.checkpoint, self._device = folder / WEIGHTS, device
+        revision, precision = file_hash(self.checkpoint), fastest_precision(device)
+        self.card = ModelCard(self.name, folder.name, revision, torch_engine(device), precision, "1")
+
+    def load_network(self) -> SpeakerNetwork:
+        from vbe.features.checkpoint import fill, wrong_model
+        from vbe.features.speechbrain_networks import ecapa_shaped_like
+
+        tensors = read_weights(self.checkpoint.parent)
+        try:
+            network = ecapa_shaped_like(tensors)
+        except (LookupError, TypeError, AssertionError) as error:
+            raise wrong_model(self.checkpoint) from error
+        fill(network.embedding_model, tensors, self.checkpoint)
+        return network.eval()
+
+
+class SavedWavLM(Feature):
+    working_megabytes = WavLM.working_megabytes
+
+    def __init__(self, folder: Path, description: Description, device: str) -> None:
+        self._folder, self._settings, self._device = folder, description.network, device
+        revision, recipe = file_hash(folder / WEIGHTS), f"1; {file_hash(folder / DESCRIPTION)[:16]}"
+        self.card = ModelCard("wavlm", folder.name, revision, torch_engine(device), "float32", recipe)
+
+    def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return [self._network.embed_array(wave) for wave in waves]
+
+    @loaded_once
+    def _network(self) -> HeadedNetwork:
+        from vbe.features.checkpoint import wrong_model
+        from vbe.features.transformer_networks import restore_headed
+
+        tensors = read_weights(self._folder)
+        try:
+            return restore_headed(self._settings, tensors).to(self._device)
+        except Exception as error:  # settings that do not fit the weights fail in many ways
+            raise wrong_model(self._folder / WEIGHTS) from error
+
+
+def _saved_attacker(folder: Path, description: Description, device: str) -> Feature:
+    match description.model:
+        case "ecapa":
+            return SavedEcapa(folder, device)
+        case "wavlm":
+            return SavedWavLM(folder, description, device)
+        case "phone":
+            return Phone(str(folder), device)
+
+
+def _voiceprivacy_attacker(folder: Path, device: str) -> Feature:
+    feature = Ecapa(str(folder), device)
+    feature.informed = True
+    for labels in (place / "label_encoder.txt" for place in (feature.checkpoint.parent, folder)):
+        if labels.is_file():
+            listed = labels.read_text(errors="replace").partition("====")[0]
+            feature.training_speakers = frozenset(re.findall(r"^'(.+)' => \d+$", listed, re.MULTILINE))
+    return feature
