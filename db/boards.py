@@ -78,7 +78,9 @@ def points(connection: sa.Connection, benchmark: str) -> Sequence[sa.Row[Any]]:
 
 
 def resampled_scores(connection: sa.Connection, run_ids: Collection[int]) -> Sequence[sa.Row[Any]]:
-    query = sa.select(resamples, entries.c.score).join(entries, entries.c.run_id == resamples.c.run_id)
+    query = sa.select(resamples, entries.c.score, entries.c.low, entries.c.high).join(
+        entries, entries.c.run_id == resamples.c.run_id
+    )
     # Written into the statement, since a whole board has more ids than SQLite takes parameters.
     ids: sa.BindParameter[Any] = sa.bindparam("ids", sorted(run_ids), expanding=True, literal_execute=True)
     return connection.execute(query.where(resamples.c.run_id.in_(ids))).all()

@@ -89,6 +89,11 @@ def page(
     ).mappings().all(), total
 
 
+def stored_bytes(connection: sa.Connection, owner: str) -> int:
+    total = sa.select(sa.func.sum(sa.func.length(evidence.c.content))).join_from(evidence, runs)
+    return connection.scalar(total.where(runs.c.owner == owner)) or 0
+
+
 def with_uid(connection: sa.Connection, uid: str) -> int | None:
     return connection.scalar(sa.select(runs.c.id).where(runs.c.uid == uid))
 

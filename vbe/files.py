@@ -1,5 +1,6 @@
 """Writing a file so that a reader, or a crash, sees all of it or none of it."""
 
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,12 +8,18 @@ from pathlib import Path
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` if the block succeeds."""
+def replacing(path: Path, *, durable: bool = False) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` if the block succeeds.
+
+    A durable file also survives a power cut, which is slow and needless for what can be made again.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
         yield scratch
+        if durable:
+            with scratch.open("rb+") as file:
+                os.fsync(file.fileno())
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)

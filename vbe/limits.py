@@ -7,6 +7,9 @@ MIN_UTTERANCE_SECONDS = 0.25
 SAMPLE_RATES = (4_000, 384_000)  # lowest and highest
 MAX_CHANNELS = 64
 MAX_LISTS = 200  # Kaldi folders, trial lists or scores files in one input
+MAX_SPEAKERS = 25_000  # in one ranking
+MAX_RANKED = 2_000_000  # utterances
+MAX_COMPARISONS = 10**10  # the two multiplied
 DEFAULT_WER_LIMIT = 0.4  # for an entry to be ranked, unless its benchmark sets another
 
 GIGABYTE = 10**9

@@ -65,10 +65,11 @@ def _form(form: Form) -> Inputs:
         label="Publish it on the board" if form is ENTRY else "Publish the results",
         info="Others then see the figures, speaker ids and transcripts, but no audio or embeddings.",
     )
-    if action.configurable:
+    if form.folded or action.settings != ():
         with gr.Accordion("More options", open=False):
             _fields(form, form.folded, inputs)
-            inputs.settings = settings_fields(hears=form.hears)
+            if action.settings != ():
+                inputs.settings = settings_fields(hears=form.hears)
     button = gr.Button("Evaluate", variant="primary", elem_classes="start")
     outcome = gr.HTML(apply_default_css=False, elem_classes="vbe", js_on_load=None)
 

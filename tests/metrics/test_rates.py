@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from vbe.metrics import eer as eer_module
 from vbe.metrics.arr import arr_curve, mean_over_verifiers, restoration
 from vbe.metrics.eer import Trials, all_trials, eer, eer_threshold, implied_identification_rate
-from vbe.metrics.intervals import Estimate
+from vbe.metrics.intervals import Estimate, difference
 from vbe.metrics.similarity import Scores, compare
 from vbe.metrics.wer import word_error_rate
 
@@ -90,3 +90,22 @@ def test_corpus_and_mean_wer_differ_and_an_empty_reference_is_defined():
     assert figures["wer"].value == pytest.approx(4 / 12)
     assert figures["mean_utterance_wer"].value == pytest.approx(0.55)
     assert word_error_rate(np.array([3]), np.array([0]), np.arange(1))["wer"].value is None
+
+
+def test_a_difference_between_certain_looking_rates_is_not_certain():
+    none, both = (restoration(np.zeros(2), np.full(2, score), 0.5, np.arange(2))["arr"] for score in (0, 1))
+    gap = difference(both, none)
+    assert gap.low < 0 < gap.value == gap.high == 1
+
+
+def test_a_verifier_with_one_blocked_utterance_leaves_means_comparable():
+    speaker = np.arange(200) % 40
+    lone = restoration(np.sign(np.arange(200)), np.ones(200), 0.5, speaker)["arr"]
+    assert (lone.low, lone.high) == (0, 1)
+    weak, strong = (
+        mean_over_verifiers([restoration(np.zeros(200), np.arange(200) < n, 0.5, speaker)["arr"], lone])
+        for n in (10, 190)
+    )
+    assert (weak.value, strong.value) == pytest.approx((0.525, 0.975))
+    assert difference(strong, weak).value == pytest.approx(0.45)
+    assert difference(strong, weak).low is not None

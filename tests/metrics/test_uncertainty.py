@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from vbe.metrics.chance import chance_floor, permutation_p
-from vbe.metrics.disclosure import disclosure, mean_disclosure
+from vbe.metrics.disclosure import disclosure, max_disclosure, mean_disclosure
 from vbe.metrics.eer import all_trials, eer
 from vbe.metrics.intervals import Speakers, difference, mean
-from vbe.metrics.ranks import histogram, rank
+from vbe.metrics.ranks import Ranks, histogram, rank
 from vbe.metrics.similarity import Scores
 
 
@@ -28,17 +28,34 @@ def test_intervals_cover_the_truth_about_95_percent_of_the_time(separation):
     true_eer = eer(all_trials(Scores(np.tile(many[0].own, len(many)), 40, pooled.__getitem__))).value
 
     covered = []
-    for _ in range(400):
+    for _ in range(600):
         scores = simulate(random, separation)
         figures = disclosure(rank(scores, scores.own, scores.own), with_fit=False)
         pairs = [
             (figures["identification_rate"], p[0]),
             (figures["mean_disclosure"], mean_disclosure(p)),
+            (figures["max_disclosure"], max_disclosure(p)),
             (eer(all_trials(scores)), true_eer),
         ]
         covered.append([found.low <= truth <= found.high for found, truth in pairs])
     print(np.mean(covered, axis=0))
-    assert np.mean(covered, axis=0) == pytest.approx([0.95] * 3, abs=0.04)
+    assert np.mean(covered, axis=0) == pytest.approx([0.95] * 4, abs=0.04)
+
+
+def test_intervals_at_perfect_anonymisation_hold_zero_and_stay_narrow():
+    random, speaker = np.random.default_rng(0), np.arange(560) % 40
+    draws = (
+        Ranks(speaker, speaker, random.integers(40, size=560), np.ones(560, int), 40) for _ in range(200)
+    )
+    found = [disclosure(ranks, with_fit=False) for ranks in draws]
+    for name in ("mean_disclosure", "max_disclosure"):
+        assert np.mean([figures[name].low == 0 for figures in found]) >= 0.95
+    assert max(figures["mean_disclosure"].high for figures in found) < 0.3
+
+
+def test_the_permutation_test_samples_very_many_inputs():
+    random = np.random.default_rng(0)
+    assert permutation_p(simulate(random, 1.0, inputs=2100, speakers=20)) == 0.001
 
 
 def test_the_permutation_test_rejects_a_true_null_about_5_percent_of_the_time():
@@ -68,4 +85,4 @@ def test_pairing_separates_what_two_intervals_cannot():
     values = random.normal(size=40)
     first, second = mean(values + random.normal(0.1, 0.05, 40), speakers), mean(values, speakers)
     assert first.low < second.high
-    assert 0 < difference(first, second, 40).low < 0.1 < difference(first, second, 40).high
+    assert 0 < difference(first, second).low < 0.1 < difference(first, second).high

@@ -19,6 +19,7 @@ from vbe.runs.board.ranking import pareto_front
 from vbe.runs.storage import writing
 from vbe.runs.store import Visitor
 from vbe.sample import SPEECH
+from vbe.tracks.evidence import Split
 
 SMALL = vbe.Settings(features="dvector", utility="wer", whisper="tiny")
 PUBLIC = vbe.Filing(owner="ann", public=True)
@@ -147,7 +148,39 @@ def test_a_few_utterances_swapped_for_noise_are_caught(pack, monkeypatch):
         soundfile.write(file, np.random.default_rng(at).normal(0, 0.1, 24000), 16000)
     lenient = replace(vbe.get_benchmark("small"), wer_limit=1)
     monkeypatch.setattr(entries, "get_benchmark", lambda _: lenient)
-    assert "wholly lost in 25%" in vbe.enter_benchmark("small", pack).refusal
+    assert "lost in 25%" in vbe.enter_benchmark("small", pack).refusal
+
+
+def test_references_processed_unlike_the_inputs_are_caught(home, tmp_path):
+    lenient = replace(SMALL, utility_subset=2)
+    benchmark = vbe.freeze_privacy("all", voices(tmp_path / "speech", 12, 6), wer_limit=1, settings=lenient)
+    vbe.write_baseline("lowpass", benchmark.pack, tmp_path / "out")
+    honest = vbe.enter_benchmark("all", tmp_path / "out")
+    assert honest.refusal is None
+    for name in vbe.get_evidence(honest.id).get(Split).of("reference")[0]:
+        file = next((tmp_path / "out").rglob(f"{name}.flac"))
+        wave = soundfile.read(file)[0]
+        soundfile.write(file, wave / 2 + np.random.default_rng(0).normal(0, 0.01, len(wave)), 16000)
+    assert "processed unlike the rest" in vbe.enter_benchmark("all", tmp_path / "out").refusal
+
+
+def test_a_benchmarks_training_speech_must_be_processed_too(home, tmp_path):
+    train = voices(tmp_path / "train", 9, 3)
+    for number in (1, 2, 3):
+        shutil.rmtree(train / f"synthetic0{number}")
+    benchmark = vbe.freeze_privacy("taught", voices(tmp_path / "speech", 3, 3), train=train, settings=SMALL)
+    vbe.write_baseline("quantise", benchmark.pack, tmp_path / "out")
+    honest = vbe.enter_benchmark("taught", tmp_path / "out")
+    assert honest.refusal is None
+    assert honest.metric("dvector", "semi-informed", "reference_count").value == 3
+    for at, file in enumerate(sorted((tmp_path / "out/train").rglob("*.flac"))):
+        soundfile.write(file, np.random.default_rng(at).normal(0, 0.1, 16000), 16000)
+    assert "training speech is over the WER limit" in vbe.enter_benchmark("taught", tmp_path / "out").refusal
+    with zipfile.ZipFile(benchmark.pack) as archive:
+        archive.extractall(
+            tmp_path / "out", [name for name in archive.namelist() if name.startswith("train/")]
+        )
+    assert "left unprocessed" in vbe.enter_benchmark("taught", tmp_path / "out").refusal
 
 
 def test_the_standard_benchmark_from_a_local_server(data, home, tmp_path, monkeypatch):

@@ -93,7 +93,7 @@ def test_an_edited_or_cut_bundle_is_refused(run, tmp_path):
 
 
 def test_comparison_pairs_only_runs_on_the_same_inputs(home, tmp_path):
-    choices = ({"noise": 0.5}, {"noise": 4}, {"noise": 0.5}, {"speakers": 12})
+    choices = ({"noise": 1.2}, {"noise": 5}, {"noise": 1.2}, {"speakers": 12})
     runs = [vbe.evaluate_embeddings(vectors_file(tmp_path / "v.npz", **choice)) for choice in choices]
     noisier, same, other = vbe.compare_runs([run.id for run in runs]).differences.values()
     gap = next(row for row in noisier if row.metric == "mean_disclosure")

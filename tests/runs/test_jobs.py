@@ -90,6 +90,16 @@ def test_visitors_cannot_name_paths_or_models(submit, choices):
     assert queue.list_jobs(HOST) == []
 
 
+def test_stored_runs_count_against_their_owner(submit, monkeypatch):
+    monkeypatch.setattr(queue, "STORED_MEGABYTES", 0.001)
+    submit()
+    worker.run_next()
+    with pytest.raises(vbe.NotAllowed, match="delete some"):
+        submit()
+    vbe.delete_run(1, ANN)
+    assert submit()
+
+
 def test_quotas(submit, home):
     for _ in range(queue.JOBS_A_DAY // queue.JOBS_AT_ONCE):
         jobs = [submit() for _ in range(queue.JOBS_AT_ONCE)]

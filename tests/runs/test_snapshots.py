@@ -1,7 +1,9 @@
+import os
+
 import pytest
 
 import vbe
-from tests.made import vectors_file
+from tests.made import cli, vectors_file
 from vbe.runs import snapshots
 
 
@@ -69,3 +71,34 @@ def test_a_store_begun_without_the_mount_cannot_replace_its_snapshots(mount, wip
     with pytest.raises(vbe.VbeError, match="another store"):
         vbe.rename_run(1, "x")
     assert contents(mount) == good
+
+
+def test_a_stale_store_cannot_bury_newer_snapshots(mount, tmp_path, monkeypatch):
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setenv("VBE_HOME", str(tmp_path / "second"))
+        vbe.evaluate_embeddings(tmp_path / "v.npz", name="third")
+    newer = contents(mount)
+    with pytest.raises(vbe.VbeError, match="newer ones"):
+        vbe.rename_run(1, "x")
+    assert contents(mount) == newer
+    assert names() == ["second", "first"]
+
+
+def test_a_store_made_afresh_in_the_same_home_is_another_store(mount, cold_home, tmp_path):
+    for file in cold_home.glob("vbe.sqlite*"):
+        file.unlink()
+    assert cli("runs", "list", env=os.environ | {"VBE_SNAPSHOTS": ""}).returncode == 0
+    assert "another store" in cli("runs", "list").stderr
+
+
+def test_a_failed_snapshot_does_not_undo_the_change(mount, wipe, monkeypatch, caplog):
+    def full(*_):
+        raise OSError("No space left")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(snapshots, "_copy", full)
+        vbe.rename_run(1, "kept")
+    assert "No space left" in caplog.text
+    vbe.publish_run(2)
+    wipe()
+    assert names() == ["second", "kept"]

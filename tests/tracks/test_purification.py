@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
+import soundfile
 
 import vbe
 from tests.made import voices
@@ -68,6 +69,20 @@ def test_the_three_sets_are_disjoint_even_when_test_speech_lies_in_the_enrolment
     assert evidence.get(Threshold, "dvector").origin == "calibrated"
     assert run.metric("dvector", "purified", "restored_disclosure").value == 0
     assert vbe.recompute_run(run.id) == run.metrics
+
+
+def test_another_copy_of_a_test_utterance_is_not_enrolled(tmp_path):
+    for folder in ("clean", "enrol"):
+        (tmp_path / folder).mkdir()
+    for at, file in enumerate(sorted((SPEECH / "synthetic01").iterdir())[:3]):
+        wave, rate = soundfile.read(file)
+        soundfile.write(tmp_path / f"enrol/p225_00{at}_mic1.flac", wave, rate)
+    soundfile.write(tmp_path / "clean/p225_002.wav", wave / 2, rate)
+    clean = tmp_path / "clean"
+    run = vbe.evaluate_purification(
+        clean, clean, clean, enrol=tmp_path / "enrol", threshold=0.75, settings=DVECTOR
+    )
+    assert list(vbe.get_evidence(run.id).get(Split).of("enrolment")[0]) == ["p225_000_mic1", "p225_001_mic1"]
 
 
 def test_unpaired_files_are_named(tmp_path):

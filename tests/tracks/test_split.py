@@ -37,12 +37,17 @@ def test_references_and_inputs_come_from_different_recordings_where_they_can(cor
     roles, _ = privacy_roles(labels_for([*corpus, [3], [3]]), 0, 2)
     for speaker, sizes in enumerate(corpus):
         own = {label: role for label, role in roles.items() if label.speaker == str(speaker)}
-        if len(sizes) > 1 and sum(sizes) - min(sizes) >= 2:
+        if len(sizes) > 1 and min(sizes) >= 2:
             used = [
                 {label.recording for label in own if own[label] == role} for role in ("reference", "input")
             ]
             assert all(used)
             assert not used[0] & used[1]
+
+
+def test_a_stray_recording_does_not_leave_one_input():
+    roles, _ = privacy_roles(labels_for([[99, 1], [50, 50]]), 0, None)
+    assert Counter(label.speaker for label, role in roles.items() if role == "input") == {"0": 90, "1": 50}
 
 
 def test_the_seed_changes_the_split():

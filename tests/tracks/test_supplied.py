@@ -10,6 +10,7 @@ import torch
 
 import vbe
 from tests.made import vectors, vectors_file
+from vbe.runs.views.headline import leak
 from vbe.tracks.evidence import Split
 
 pytestmark = pytest.mark.usefixtures("home")
@@ -123,3 +124,27 @@ def test_purification_from_scores(tmp_path):
     run = vbe.evaluate_purification_scores(path, 0.75)
     assert (values(run)["arr"], values(run)["broken"]) == (0.5, 1)
     assert "1 of 2" in run.headline
+
+
+def test_distances_and_top_scores_are_refused(first, tmp_path):
+    rows = first[1]
+    with pytest.raises(vbe.InputError, match="look like distances"):
+        vbe.evaluate_scores(scores_file(tmp_path, [[*row[:3], -row[3]] for row in rows]))
+    tops = [
+        row for at in range(0, len(rows), 10) for row in sorted(rows[at : at + 10], key=lambda r: r[3])[-2:]
+    ]
+    with pytest.raises(vbe.InputError, match="only the top scores"):
+        vbe.evaluate_scores(scores_file(tmp_path, tops))
+    with pytest.raises(vbe.InputError, match="leave the lists out"):
+        vbe.evaluate_scores(scores_file(tmp_path, rows), lists=tmp_path)
+
+
+@pytest.mark.parametrize(("speakers", "verdict"), [(3, "too few speakers"), (10, "differs from perfect")])
+def test_a_total_leak_is_never_called_perfect(tmp_path, speakers, verdict):
+    run = vbe.evaluate_embeddings(vectors_file(tmp_path / "v.npz", noise=0.1, speakers=speakers))
+    assert verdict in leak(run.metrics)
+
+
+def test_too_many_speakers_are_refused(tmp_path):
+    with pytest.raises(vbe.InputError, match="too many to rank"):
+        vbe.evaluate_embeddings(vectors_file(tmp_path / "v.npz", speakers=25_001, each=2))

@@ -64,7 +64,10 @@ def test_a_seeded_subset_is_scored_after_the_privacy_figures_are_shown(data, hom
     run = vbe.evaluate_privacy(speech, original=speech, settings=settings, progress=Listener())
     assert "mean_disclosure" in events[0]
     assert "wer" not in events[0]
-    assert run.provenance["utility"] == {"scored": 5, "of": 16}
+    assert run.provenance["utility"] == {
+        "mos": {"scored": 5, "of": 16},
+        "wer": {"scored": 5, "of": 16, "transcribed": True},
+    }
     evidence = vbe.get_evidence(run.id)
     assert list(evidence.get(Transcripts, "anonymised").utterance) == list(
         evidence.get(Quality, "original").utterance

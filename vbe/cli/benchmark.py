@@ -37,7 +37,6 @@ def create(
     references: options.References = None,
     features: options.Features = None,
     utility: options.Utility = None,
-    utility_subset: options.UtilitySubset = None,
     whisper: options.Whisper = None,
     language: options.Language = "en",
     nisqa: options.Nisqa = None,

@@ -102,7 +102,7 @@ def rename(run_id: RunId, name: str) -> None:
 
 @app.command()
 def publish(run_id: RunId, undo: Undo = False) -> None:
-    """Let every visitor see a run's figures, and put it on its benchmark's board."""
+    """Show every visitor a run, with its speaker ids and transcripts, and put it on its board."""
     vbe.publish_run(run_id, not undo)
 
 

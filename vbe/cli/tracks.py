@@ -193,12 +193,14 @@ def _evaluate(
 
     from vbe.cli import console
     from vbe.runs.jobs.actions import ACTIONS
+    from vbe.tracks.settings import DEFAULTS
 
     given, takes = {key: value for key, value in arguments.items() if value is not None}, ACTIONS[action]
     settings = options.settings_of(context)
     unused = [key for key in given if key not in (*takes.files, *takes.options)]
-    if takes.needs[0] in ("embeddings", "scores"):
-        unused += [key for key in ("features", "utility", "whisper", "nisqa") if getattr(settings, key)]
+    if takes.settings is not None:
+        changed = [key for key, value in vars(settings).items() if value not in (getattr(DEFAULTS, key), ())]
+        unused += [key.replace("_", "-") for key in changed if key not in (*takes.settings, "seed")]
     if unused:
         raise InputError(f"--{unused[0]} does not apply to this kind of input: leave it out.")
     with console.progress_bars(preview=True) as progress:

@@ -43,6 +43,12 @@ def recording_of(utterance: str) -> str:
     return f"{match[1]}-{match[2] or match[3]}" if match else ""
 
 
+def sentence_of(utterance: str) -> str:
+    """An id without its folders, and without the microphone that VCTK adds."""
+    last = utterance.rpartition("/")[2]
+    return last.removesuffix(match[2] or "") if (match := VCTK.match(last)) else last
+
+
 def match_keys(versions: Sequence[Mapping[str, Trail]]) -> list[dict[str, Trail]]:
     """For each version's ids, keys that are equal just where two versions hold the same utterance.
 
@@ -51,7 +57,7 @@ def match_keys(versions: Sequence[Mapping[str, Trail]]) -> list[dict[str, Trail]
     groups: dict[str, list[dict[str, Trail]]] = defaultdict(lambda: [{} for _ in versions])
     for index, version in enumerate(versions):
         for name, (*folders, last) in version.items():
-            either_microphone = last.removesuffix(m[2] or "") if (m := VCTK.match(last)) else last
+            either_microphone = sentence_of(last)
             groups[either_microphone][index][name] = (*folders, either_microphone)
     keys: list[dict[str, Trail]] = [{} for _ in versions]
     for group in groups.values():

@@ -44,3 +44,8 @@ class VerifierScores:
     protected: np.ndarray
     purified: np.ndarray
     clean: np.ndarray  # NaN where not given
+
+    @property
+    def voice(self) -> np.ndarray:
+        """What intervals resample: the speaker, or where that is not known, the utterance itself."""
+        return np.where(self.speaker == "", self.utterance, self.speaker)

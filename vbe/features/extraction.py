@@ -84,6 +84,6 @@ def _results(
 def _require_finite(result: np.ndarray, utterance: Utterance, extractor: Extractor) -> None:
     if result.dtype.kind == "f" and not np.isfinite(result).all():
         raise InputError(
-            f"{extractor.card.name} gave values that are not finite for {utterance.id} ({utterance.path}): "
+            f"{extractor.card.name} gave values that are not finite for {utterance.id}: "
             "check that file and the model's weights."
         )

@@ -38,6 +38,12 @@ def load_feature(spec: str, device: str = "auto") -> Feature:
     )
 
 
+def split_spec(spec: str) -> tuple[str, str]:
+    """What stands before a spec's source, and the source: a name has none, and a path is all source."""
+    name, equals, source = spec.partition("=")
+    return (name + equals, source) if name in _CLASSES else ("", spec)
+
+
 def feature_weights() -> dict[str, Weights]:
     """Where each feature's default weights come from. Nothing is downloaded."""
     return {name: resolve_name(where).weights for name, where in _CLASSES.items()}

@@ -31,10 +31,9 @@ def mean_over_verifiers(rates: Sequence[Estimate]) -> Estimate:
     if not defined:
         return Estimate(None)
     value, low, high = np.array([(rate.value, rate.low, rate.high) for rate in defined], float).mean(axis=0)
-    if np.isnan(low):
-        return Estimate(float(value))
-    resamples = np.array([rate.resamples for rate in defined]).mean(axis=0)
-    return Estimate(float(value), float(low), float(high), resamples)
+    # A verifier with nothing blocked in a resample is left out of that resample's mean, as it would be here.
+    resamples = np.ma.masked_invalid([rate.resamples for rate in defined]).mean(axis=0).filled(np.nan)
+    return Estimate(float(value), float(low), float(high), resamples, max(rate.speakers for rate in defined))
 
 
 def arr_curve(protected: np.ndarray, purified: np.ndarray, thresholds: np.ndarray) -> np.ndarray:

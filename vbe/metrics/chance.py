@@ -1,5 +1,6 @@
 """What perfect anonymisation would score on this much data, and whether a system differs from it."""
 
+import math
 from functools import cache
 
 import numpy as np
@@ -7,6 +8,9 @@ import numpy as np
 from vbe.metrics.disclosure import max_disclosure, mean_disclosure
 from vbe.metrics.intervals import Estimate
 from vbe.metrics.similarity import Scores
+
+PAIRINGS = 1000
+MOST_INPUTS = 20_000  # the permutation test takes an even sample of more
 
 
 @cache
@@ -27,20 +31,25 @@ def permutation_p(scores: Scores) -> float:
 
     Whole speakers are permuted, so that the likeness of one speaker's inputs is not mistaken for a leak.
     """
+    scores = scores.every(math.ceil(len(scores.own) / MOST_INPUTS))
     references, inputs = scores.references, len(scores.own)
-    pairings = 1000 if inputs <= 20_000 else 200
-    dealt = np.tile(np.arange(references)[:, None], pairings)
+    dealt = np.tile(np.arange(references)[:, None], PAIRINGS)
     dealt[:, 1:] = np.random.default_rng(0).permuted(dealt[:, 1:], axis=0)  # column 0 is the truth
 
-    counts = np.zeros(pairings * references)
-    offsets = np.arange(pairings) * references
+    counts = np.zeros(PAIRINGS * references)
+    offsets = np.arange(PAIRINGS) * references
     for block, own in scores.blocks():
         for start in range(0, len(own), 2000):
             part = slice(start, start + 2000)
             places = _places(block[part], dealt[own[part]])
             counts += np.bincount((places + offsets).ravel(), minlength=len(counts))
-    bits = mean_disclosure(counts.reshape(pairings, references) / inputs)
+    bits = mean_disclosure(counts.reshape(PAIRINGS, references) / inputs)
     return float(np.mean(bits >= bits[0] - 1e-12))
+
+
+def least_p(references: int) -> float:
+    """The smallest p that the test can give. A few speakers allow only a few pairings."""
+    return 1 / min(math.factorial(min(references, 7)), PAIRINGS)
 
 
 def _places(block: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from vbe.metrics.fit import fit
-from vbe.metrics.intervals import Estimate, Speakers, divergence_interval, interval, rate_interval
+from vbe.metrics.intervals import Estimate, Speakers, divergence_interval, rate_interval
 from vbe.metrics.ranks import Ranks, histogram, weighted_histograms
 
 
@@ -40,9 +40,9 @@ def disclosure(ranks: Ranks, *, with_fit: bool = True) -> dict[str, Estimate]:
         bits, p = mean_disclosure(p), p[:drawn]
         return {
             f"mean_disclosure{suffix}": divergence_interval(bits[:drawn], bits[drawn:], all_bits, inputs),
-            f"max_disclosure{suffix}": interval(max_disclosure(p), len(speakers), 0, all_bits),
+            f"max_disclosure{suffix}": _peak_interval(p, len(speakers), inputs),
             f"identification_rate{suffix}": rate_interval(identification_rate(p), len(speakers), inputs),
-            f"rank_spread{suffix}": interval(rank_spread(p), len(speakers), 0, 1),
+            f"rank_spread{suffix}": Estimate(float(rank_spread(p[0]))),
         }
 
     if not with_fit:
@@ -50,6 +50,15 @@ def disclosure(ranks: Ranks, *, with_fit: bool = True) -> dict[str, Estimate]:
     fitted = fit(observed, inputs)
     goodness = Estimate(_fit_p((observed - fitted)[:drawn]))
     return figures(observed, "") | figures(fitted, "_fit") | {"fit_p": goodness}
+
+
+def _peak_interval(p: np.ndarray, speakers: int, inputs: int) -> Estimate:
+    """MaxD from the commonest rank's share. If resamples disagree on that rank, it may be no peak at all."""
+    peak, value = p[0].argmax(), float(max_disclosure(p[0]))
+    share = rate_interval(p[:, peak], speakers, inputs)
+    low, high = np.log2(np.maximum(p.shape[1] * np.array([share.low, share.high], float), 1))
+    settled = np.mean(p.argmax(axis=1) == peak) >= 0.95
+    return Estimate(value, min(float(low), value) if settled else 0.0, max(float(high), value))
 
 
 def _fit_p(residuals: np.ndarray) -> float:

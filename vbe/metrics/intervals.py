@@ -1,6 +1,6 @@
 """95% intervals by resampling speakers, since one speaker's utterances are not independent."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import stdtrit
@@ -16,6 +16,7 @@ class Estimate:
     low: float | None = None
     high: float | None = None
     resamples: np.ndarray | None = field(default=None, compare=False, repr=False)
+    speakers: int = field(default=0, compare=False)  # how many it rests on
 
 
 class Speakers:
@@ -57,11 +58,11 @@ def interval(draws: np.ndarray, speakers: int, least: float = -np.inf, most: flo
     if speakers < 2:
         return Estimate(value)
     if np.nanstd(resamples) < 1e-9:  # no spread in these speakers does not make the figure certain
-        return Estimate(value, resamples=resamples)
+        return Estimate(value, None, None, resamples, speakers)
     centre = 2 * value - np.nanmean(resamples)
     reach = _quantile(resamples, speakers) * np.sqrt(_variance(resamples, speakers))
     low, high = np.clip([centre - reach, centre + reach], least, most)
-    return Estimate(value, min(float(low), value), max(float(high), value), resamples)
+    return Estimate(value, min(float(low), value), max(float(high), value), resamples, speakers)
 
 
 def rate_interval(draws: np.ndarray, speakers: int, trials: float) -> Estimate:
@@ -72,9 +73,8 @@ def rate_interval(draws: np.ndarray, speakers: int, trials: float) -> Estimate:
     value, resamples = float(draws[0]), draws[1:]
     if np.isnan(value):
         return Estimate(None)
-    if speakers < 2:
-        return Estimate(value)
-    return Estimate(value, *_wilson(value, resamples, speakers, trials), resamples)
+    low, high = _wilson(value, resamples, speakers, trials) if speakers > 1 else (0.0, 1.0)
+    return Estimate(value, low, high, resamples, speakers)
 
 
 def divergence_interval(draws: np.ndarray, left_out: np.ndarray, most: float, trials: float) -> Estimate:
@@ -86,9 +86,8 @@ def divergence_interval(draws: np.ndarray, left_out: np.ndarray, most: float, tr
     value, resamples, groups = float(draws[0]), draws[1:], len(left_out)
     bias, spread = (groups - 1) * (left_out.mean() - value), (groups - 1) * left_out.std() / np.sqrt(groups)
     noise = (resamples - resamples.mean()) * spread / max(resamples.std(), 1e-12)
-    corrected = float(np.clip(value - bias, 0, most))
-    low, high = _wilson(corrected / most, noise / most, groups, trials)
-    return Estimate(value, min(low * most, value), max(high * most, value), value + bias + noise)
+    low, high = np.clip(most * np.array(_wilson(value / most, noise / most, groups, trials)) - bias, 0, most)
+    return Estimate(value, min(float(low), value), max(float(high), value), value + bias + noise, groups)
 
 
 def share(hit: np.ndarray, among: np.ndarray, speakers: Speakers) -> Estimate:
@@ -103,14 +102,24 @@ def mean(values: np.ndarray, speakers: Speakers, least: float = -np.inf, most: f
     return interval(speakers.ratios(np.where(known, values, 0), known), len(speakers), least, most)
 
 
-def difference(first: Estimate, second: Estimate, speakers: int) -> Estimate:
+def difference(first: Estimate, second: Estimate) -> Estimate:
     """`first` minus `second`, by a paired resample. Both must come from the same speakers."""
     if first.value is None or second.value is None:
         return Estimate(None)
+    value, speakers = first.value - second.value, min(first.speakers, second.speakers)
     if first.resamples is None or second.resamples is None:
-        return Estimate(first.value - second.value)
-    gap = interval(np.r_[first.value - second.value, first.resamples - second.resamples], speakers)
-    return replace(gap, low=gap.value, high=gap.value) if gap.low is None else gap
+        return Estimate(value)
+    gap = interval(np.r_[value, first.resamples - second.resamples], speakers)
+    if gap.low is not None:
+        return gap
+    if speakers > 1 and np.nanstd(first.resamples) > 1e-9:  # the two move exactly together
+        return Estimate(value, value, value)
+    if first.low is None or first.high is None or second.low is None or second.high is None:
+        return Estimate(value)
+    # Neither varies, as with rates of 0 and 1, so their own bounds are combined (Newcombe's method).
+    below = np.hypot(first.value - first.low, second.high - second.value)
+    above = np.hypot(first.high - first.value, second.value - second.low)
+    return Estimate(value, float(value - below), float(value + above))
 
 
 def _wilson(rate: float, resamples: np.ndarray, speakers: int, trials: float) -> tuple[float, float]:

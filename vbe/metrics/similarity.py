@@ -1,7 +1,7 @@
 """Scores of inputs against references, made a block at a time so that memory stays flat."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -24,6 +24,14 @@ class Scores:
         for start in range(0, len(self.own), step):
             part = slice(start, start + step)
             yield self.rows(part), self.own[part]
+
+    def every(self, step: int) -> "Scores":
+        """Every step-th input."""
+
+        def rows(part: slice) -> np.ndarray:
+            return self.rows(slice(part.start * step, part.stop * step, step))
+
+        return replace(self, own=self.own[::step], rows=rows)
 
     def snapped(self, values: np.ndarray) -> np.ndarray:
         """Scores on a fine grid, so that rounding in a matrix product cannot order equal ones."""

@@ -16,6 +16,6 @@ def word_error_rate(errors: np.ndarray, words: np.ndarray, speaker: np.ndarray) 
     draws, count = speakers.ratios(errors, words), len(speakers)
     return {
         # Insertions can take WER past 1, where it is no longer a share of the words.
-        "wer": rate_interval(draws, count, words.sum()) if draws[0] < 1 else interval(draws, count, least=0),
+        "wer": rate_interval(draws, count, words.sum()) if draws[0] <= 1 else interval(draws, count, least=0),
         "mean_utterance_wer": mean(rates, speakers, least=0),
     }

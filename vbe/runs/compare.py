@@ -15,7 +15,7 @@ from vbe.metrics.row import Metric
 from vbe.runs.run import Run
 from vbe.runs.store import HOST, Visitor, get_evidence, get_run
 from vbe.runs.views import plots
-from vbe.runs.views.results import purifier_table
+from vbe.runs.views.results import grouped, purifier_table
 from vbe.runs.views.sections import Section
 from vbe.runs.views.table import Table, cell
 from vbe.tracks.evidence import Evidence, Quality, Split, Transcripts
@@ -23,6 +23,7 @@ from vbe.tracks.measure import measure
 from vbe.tracks.outcome import Key
 
 MAX_RUNS = 6
+PUBLIC_COMPARISONS = 5_000_000
 COMPARED = {
     "arr": "ARR %",
     "mean_disclosure": "MeanD bits",
@@ -56,6 +57,8 @@ def compare_runs(run_ids: Sequence[int], visitor: Visitor = HOST) -> Comparison:
         raise InputError(
             "These runs are of different tracks, which share no headline figure: choose one track."
         )
+    for run in () if visitor.host else runs:
+        _require_small(run)
     # The embeddings are read on the host's authority, but only figures leave this function.
     evidence = {run.id: get_evidence(run.id) for run in runs}
     figures = {run.id: measure(run.track, evidence[run.id]) for run in runs}
@@ -66,15 +69,16 @@ def compare_runs(run_ids: Sequence[int], visitor: Visitor = HOST) -> Comparison:
         rows, differences[run.id] = [], []
         for key, base in figures[first.id].items():
             if key.metric in COMPARED and (other := figures[run.id].get(key)):
-                gap = _paired(other, base, _inputs(evidence[run.id], key), _inputs(evidence[first.id], key))
+                ours, theirs = (_basis(one, evidence[one.id], key) for one in (run, first))
+                gap = difference(other, base) if all(map(np.array_equal, ours, theirs)) else None
                 if gap:
                     differences[run.id].append(Metric(*key, gap.value, gap.low, gap.high))
                 shown = (cell(figure, key.metric) for figure in (base, other, gap))
                 rows.append([plots.attacker_title(key[:3]), COMPARED[key.metric], *shown, _verdict(gap)])
         columns = ["Attacker or model", "Figure", f"Run {first.id}", f"Run {run.id}", "Difference", "Verdict"]
         note = (
-            "Differences have 95% intervals from a paired resample of speakers. Runs on different inputs or "
-            "speakers cannot be paired, and their bits are not comparable."
+            "Differences have 95% intervals from a paired resample of speakers. Figures from other inputs or "
+            "other models are not comparable."
             if rows
             else "These runs have no feature in common."
         )
@@ -90,35 +94,45 @@ def compare_runs(run_ids: Sequence[int], visitor: Visitor = HOST) -> Comparison:
     return Comparison(runs, differences, found)
 
 
-def _inputs(evidence: Evidence, key: Key) -> list[np.ndarray]:
-    """The speakers behind a figure, then whatever else must be equal for two runs to pair."""
+def _basis(run: Run, evidence: Evidence, key: Key) -> list[Any]:
+    """What must be equal in two runs for a figure's difference to mean something: models, then inputs."""
+    verifiers = sorted(m.feature for m in run.metrics if m.metric == "arr" and m.value is not None)
+    cards = run.provenance["models"]
+    names = {"mean": verifiers, "fusion": sorted(cards)}.get(key.feature, [key.feature])
+    models = str([(name, *(cards.get(name, {}).get(f) for f in ("revision", "recipe"))) for name in names])
     attacker = key.feature, key.scenario, key.subset
     record: Any
-    if key.metric in ("wer", "mos"):
-        record = evidence.get(Transcripts if key.metric == "wer" else Quality, key.scenario)
+    if key.metric == "wer":
+        record = evidence.get(Transcripts, key.scenario)
+        rest = record.reference
+    elif key.metric == "mos":
+        record, rest = evidence.get(Quality, key.scenario), None
     elif key.metric == "arr":
-        record = next(iter(evidence.all(VerifierScores).values()))
-        return [np.where(record.speaker == "", record.utterance, record.speaker), record.utterance]
+        record, rest = next(iter(evidence.all(VerifierScores).values())), None
     elif key.metric != "eer":
         record = evidence.get(Ranks, *attacker)
-        return [record.speaker, record.utterance, np.array(record.references)]
+        rest = record.references
     elif record := evidence.all(TrialList).get((key.subset,)) or evidence.all(ScoreTable).get(attacker):
-        return [record.speaker, record.utterance, record.reference]
+        rest = record.reference
     else:
         record = evidence.get(Split)
-        return [record.speaker, record.utterance, record.role]
-    return [record.speaker, record.utterance]
+        rest = record.role
+    return [models, record.speaker, record.utterance, rest]
 
 
-def _paired(a: Estimate, b: Estimate, inputs: list[np.ndarray], others: list[np.ndarray]) -> Estimate | None:
-    if len(inputs) != len(others) or not all(map(np.array_equal, inputs, others)):
-        return None
-    return difference(a, b, len(np.unique(inputs[0])))
+def _require_small(run: Run) -> None:
+    """Comparing measures each run again, in the process that serves the pages."""
+    groups = [group for group in grouped(run.metrics).values() if "input_count" in group]
+    if (
+        sum((g["input_count"].value or 0) * (g["reference_count"].value or 0) for g in groups)
+        > PUBLIC_COMPARISONS
+    ):
+        raise InputError(f"Run {run.id} is too large to compare here: import its bundle on your own machine.")
 
 
 def _verdict(gap: Estimate | None) -> str:
     if gap is None:
-        return "other inputs"
+        return "not comparable"
     if gap.low is None or gap.high is None:
         return ""
     return "higher" if gap.low > 0 else "lower" if gap.high < 0 else "no clear difference"

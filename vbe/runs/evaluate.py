@@ -112,6 +112,8 @@ def evaluate_scores(
     """Evaluate your own attacker's scores: a table, or VoicePrivacy `scores` with the trials in `lists`."""
     name = begin(name, scores)
     tables = read_scores(path_of(scores), trials=path_of(lists) if lists else None, limits=filing.limits)
+    if lists and "all" in tables:
+        raise InputError("A table of scores is its own list of trials: leave the lists out.")
     return save(supplied.evaluate_score_tables(tables, scenario, settings, progress), name, filing)
 
 

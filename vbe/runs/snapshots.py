@@ -31,22 +31,21 @@ def snapshot_folder() -> Path | None:
 
 def restore(path: Path) -> None:
     """Fill a missing store from the newest sound snapshot. Never go on as an empty store beside snapshots."""
-    if not (folder := snapshot_folder()):
-        return
     with FileLock(home() / "snapshot.lock"):
-        found = _snapshots(folder)
-        if found and not path.exists():
-            sound = next((one for one in reversed(found) if _hash(one) == _parts(one)[2]), None)
-            if sound is None:
-                raise VbeError(
-                    f"Every snapshot in {folder} is damaged: put back a good one, or empty the folder."
-                )
-            _mirror(folder / "benchmarks", home() / "benchmarks")
-            _identity().write_text(_parts(sound)[1])
-            for leftover in ("-wal", "-shm"):
-                path.with_name(path.name + leftover).unlink(missing_ok=True)
-            _copy(sound, path)
-        _own_snapshots(folder)
+        folder = snapshot_folder()
+        if not path.exists():
+            _state_file().unlink(missing_ok=True)  # a new store is nobody's successor
+            if folder and (found := _snapshots(folder)):
+                _fill(path, folder, found)
+        if folder:
+            _own_snapshots(folder)
+
+
+def check() -> None:
+    """Refuse a change that could not be snapshotted without burying someone else's."""
+    if folder := snapshot_folder():
+        with FileLock(home() / "snapshot.lock"):
+            _own_snapshots(folder)
 
 
 def save(database: Database) -> None:
@@ -61,29 +60,51 @@ def save(database: Database) -> None:
         local.unlink(missing_ok=True)
         try:
             database.copy_to(local)
-            number = int(_parts(earlier[-1])[0]) + 1 if earlier else 1
-            _copy(local, folder / f"{number:010}-{_identity().read_text()}-{_hash(local)}.sqlite")
+            number, identity = _state()
+            _remember(number + 1, identity)  # first, so that a kill cannot leave the folder ahead of us
+            _copy(local, folder / f"{number + 1:010}-{identity}-{_hash(local)}.sqlite")
         finally:
             local.unlink(missing_ok=True)
         for old in earlier[: 1 - KEPT]:
             old.unlink()
 
 
+def _fill(path: Path, folder: Path, found: list[Path]) -> None:
+    sound = next((one for one in reversed(found) if _hash(one) == _parts(one)[2]), None)
+    if sound is None:
+        raise VbeError(f"Every snapshot in {folder} is damaged: put back a good one, or empty the folder.")
+    _mirror(folder / "benchmarks", home() / "benchmarks")
+    _remember(int(_parts(found[-1])[0]), _parts(sound)[1])
+    for leftover in ("-wal", "-shm"):
+        path.with_name(path.name + leftover).unlink(missing_ok=True)
+    _copy(sound, path)
+
+
 def _own_snapshots(folder: Path) -> list[Path]:
-    if not _identity().exists():
-        with replacing(_identity()) as scratch:
-            scratch.write_text(uuid.uuid4().hex[:8])
-    found = _snapshots(folder)
-    if any(_parts(one)[1] != _identity().read_text() for one in found):
+    (number, identity), found = _state(), _snapshots(folder)
+    if any(_parts(one)[1] != identity or int(_parts(one)[0]) > number for one in found):
         raise VbeError(
-            f"{folder} holds snapshots of another store, which this one must not replace: restore them into "
-            "an empty VBE_HOME, or use another folder."
+            f"{folder} holds snapshots of another store, or newer ones than this store has seen: restore "
+            "them into an empty VBE_HOME, or use another folder."
         )
     return found
 
 
-def _identity() -> Path:
-    return home() / "store-id"
+def _state() -> tuple[int, str]:
+    """The number of the last snapshot that this store knows, and the store's identity."""
+    if not _state_file().exists():
+        _remember(0, uuid.uuid4().hex[:8])
+    number, identity = _state_file().read_text().split()
+    return int(number), identity
+
+
+def _remember(number: int, identity: str) -> None:
+    with replacing(_state_file(), durable=True) as scratch:
+        scratch.write_text(f"{number} {identity}")
+
+
+def _state_file() -> Path:
+    return home() / "last-snapshot"
 
 
 def _snapshots(folder: Path) -> list[Path]:
@@ -100,10 +121,8 @@ def _hash(path: Path) -> str:
 
 
 def _copy(source: Path, target: Path) -> None:
-    with replacing(target) as scratch:
+    with replacing(target, durable=True) as scratch:
         shutil.copyfile(source, scratch)
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())
 
 
 def _mirror(source: Path, target: Path) -> None:

@@ -1,5 +1,7 @@
 """The one database under VBE_HOME: opened, restored and snapshotted here."""
 
+import logging
+import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,11 +32,16 @@ def reading() -> Iterator[sa.Connection]:
 @contextmanager
 def writing(*, snapshot: bool = True) -> Iterator[sa.Connection]:
     """One transaction, followed by a snapshot unless the change is of no use after a restart."""
-    with _explained():
-        with database().writing() as connection:
-            yield connection
+    store = database()
+    if snapshot:
+        snapshots.check()
+    with _explained(), store.writing() as connection:
+        yield connection
+    try:
         if snapshot:
-            snapshots.save(database())
+            snapshots.save(store)
+    except (OSError, sqlite3.Error, VbeError) as error:  # the change stands, and the next snapshot holds it
+        logging.error("The store could not be snapshotted: %s", error)
 
 
 @lru_cache(maxsize=4)

@@ -66,7 +66,7 @@ def insert(connection: sa.Connection, outcome: Outcome, name: str, filing: Filin
         "synthetic": synthetic,
         "imported": False,
         "hidden": False,
-        "headline": headline(metrics, synthetic=synthetic),
+        "headline": headline(metrics, synthetic=synthetic, left_out=outcome.files_left_out),
     }
     details = {
         "warnings": outcome.warnings,

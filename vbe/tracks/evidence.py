@@ -35,7 +35,10 @@ class Vectors:
     distance: str
 
     def of(self, utterances: np.ndarray) -> np.ndarray:
-        return self.embedding[self.utterance.searchsorted(utterances)]
+        rows = self.utterance.searchsorted(utterances)
+        if not np.array_equal(self.utterance[rows], utterances):
+            raise KeyError("an utterance has no vector")
+        return self.embedding[rows]
 
 
 @dataclass(frozen=True)

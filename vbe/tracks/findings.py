@@ -8,9 +8,10 @@ from vbe.metrics.ranks import rank
 from vbe.metrics.similarity import unit
 from vbe.tracks.evidence import Evidence, Split, Vectors
 from vbe.tracks.outcome import Figures, Key
-from vbe.tracks.scenarios import Labels, score
+from vbe.tracks.scenarios import Spoken, score
 
 PRIVATE_EER = 0.3
+APART = 0.9  # two sets of speech that can be sorted this well were not processed alike
 
 
 def findings(evidence: Evidence, figures: Figures) -> list[str]:
@@ -49,7 +50,8 @@ def _enrolment_mismatch(evidence: Evidence) -> str | None:
     enrolment = np.isin(split.utterance, np.concatenate([one.enrolment_utterance for one in lists]))
     anonymised = {key: own for key, own in vectors.items() if key[1] != "original"}
     for (feature, version), own in anonymised.items():
-        if version == "anonymised" and (original := vectors.get((feature, "original"))):
+        fitted = version == "adapted" and (feature, "anonymised") in vectors  # so not in the original's space
+        if not fitted and (original := vectors.get((feature, "original"))):
             before = _identified(original, original, split, enrolment)
             enrolled, tried = (_identified(original, own, split, side) for side in (enrolment, ~enrolment))
             if enrolled >= 0.8 * before and enrolled - tried >= 0.3:
@@ -60,7 +62,7 @@ def _enrolment_mismatch(evidence: Evidence) -> str | None:
                     "way."
                 )
     for (feature, _), own in anonymised.items():
-        if (apart := _told_apart(own, split, enrolment)) >= 0.9:
+        if (apart := told_apart(own, split, enrolment)) >= APART:
             return (
                 f"The enrolment and trial speech do not seem to be anonymised the same way: {feature} tells "
                 f"the two sets apart in {apart:.0%} of utterances, whoever speaks. Such a mismatch raises "
@@ -74,11 +76,11 @@ def _identified(original: Vectors, inputs: Vectors, split: Split, side: np.ndarr
     chosen = side & (split.role == "input")
     if not chosen.any():
         return float("nan")
-    tested: Labels = split.utterance[chosen], split.speaker[chosen]
+    tested: Spoken = split.utterance[chosen], split.speaker[chosen]
     return float(rank(score(original, split.of("reference"), inputs, tested), *tested).first.mean())
 
 
-def _told_apart(vectors: Vectors, split: Split, enrolment: np.ndarray) -> float:
+def told_apart(vectors: Vectors, split: Split, enrolment: np.ndarray) -> float:
     """How well the gap between the two sets, learned on half the speakers, sorts the other half's speech."""
     shared = np.intersect1d(split.speaker[enrolment], split.speaker[~enrolment])
     if len(shared) < 8:

@@ -71,6 +71,12 @@ class Outcome:
             "models": {},
         }
 
+    @property
+    def files_left_out(self) -> int:
+        """Of the system's own output. Figures over the rest may flatter it."""
+        judged = {f"the {version} speech" for version in ("anonymised", "protected", "purified")}
+        return max(sum(item["from"] == one for item in self.provenance["left_out"]) for one in judged)
+
     def warn(self, message: str) -> None:
         self.warnings.append(message)
 

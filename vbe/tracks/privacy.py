@@ -9,6 +9,7 @@ from vbe.attackers import quick
 from vbe.corpus.records import TrialList
 from vbe.corpus.speech import Corpus, LeftOut
 from vbe.errors import InputError
+from vbe.limits import MAX_COMPARISONS, MAX_RANKED, MAX_SPEAKERS
 from vbe.progress import Progress
 from vbe.tracks import semi_informed
 from vbe.tracks.evidence import Split
@@ -70,6 +71,7 @@ def plan(
     outcome: Outcome, labels: Sequence[Label], genders: Mapping[str, str], lists: Mapping[str, TrialList]
 ) -> Split:
     """Record the trial lists as far as the speech covers them, and the split into references and inputs."""
+    check_size(len({label.speaker for label in labels}), len(labels))
     if lists:
         labels = _pooled(outcome, labels, lists)
     roles, too_few = privacy_roles(labels, outcome.settings.seed, outcome.settings.references)
@@ -79,11 +81,17 @@ def plan(
     return split
 
 
+def check_size(speakers: int, utterances: int) -> None:
+    if speakers > MAX_SPEAKERS or utterances > MAX_RANKED or speakers * utterances > MAX_COMPARISONS:
+        raise InputError(
+            f"{speakers:,} speakers and {utterances:,} utterances are too many to rank (the limits are "
+            f"{MAX_SPEAKERS:,}, {MAX_RANKED:,}, and {MAX_COMPARISONS:,} multiplied): evaluate a part."
+        )
+
+
 def conclude(outcome: Outcome) -> None:
-    outcome.progress.start("ranks and intervals", 1)
-    outcome.figures |= measure_privacy(outcome.evidence)
+    outcome.figures |= measure_privacy(outcome.evidence, outcome.progress)
     outcome.warnings += findings(outcome.evidence, outcome.figures)
-    outcome.progress.advance(1)
 
 
 def listed_speakers(lists: Mapping[str, TrialList]) -> dict[str, str]:

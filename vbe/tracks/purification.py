@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from vbe.corpus.speech import Corpus, LeftOut
+from vbe.corpus.names import sentence_of
+from vbe.corpus.speech import Corpus, LeftOut, Utterance
 from vbe.errors import InputError
+from vbe.metrics.ranks import Ranks
 from vbe.progress import SILENT, Progress
 from vbe.tracks.evidence import Split, Threshold
 from vbe.tracks.models import embed, load_features
 from vbe.tracks.outcome import Outcome
 from vbe.tracks.settings import Settings
-from vbe.tracks.split import labels_of, make_split, purification_roles
+from vbe.tracks.split import Label, labels_of, make_split, purification_roles
 from vbe.tracks.utility import load_utility, score_utility
 from vbe.tracks.verification import measure_purification
 
@@ -71,12 +74,7 @@ def check(clean: Corpus, enrol: Corpus | None, threshold: ThresholdChoice, setti
 
 def plan(outcome: Outcome, clean: Corpus, enrol: Corpus | None, *, calibrate: bool) -> Split:
     """Record the enrolment, calibration and test sets."""
-    enrolled = None
-    if enrol:
-        # A test utterance is never enrolled, under its own name or another.
-        taken = {mark for u in clean.utterances for mark in (u.id, u.digest)}
-        others = {u.id for u in enrol.utterances if u.id not in taken and u.digest not in taken}
-        enrolled = [label for label in labels_of(enrol) if label.utterance in others]
+    enrolled = _enrolled(outcome, clean, enrol) if enrol else None
     roles = purification_roles(labels_of(clean), enrolled, outcome.settings.seed, calibrate=calibrate)
     known = {label.speaker for label, role in roles.items() if role == "enrolment"}
     strangers = sorted(label for label in roles if label.speaker not in known)
@@ -84,7 +82,8 @@ def plan(outcome: Outcome, clean: Corpus, enrol: Corpus | None, *, calibrate: bo
     if "test" not in roles.values():
         raise InputError(
             f"No tested speaker, such as {strangers[0].speaker}, has other clean speech to enrol: give "
-            "--enrol a folder with more utterances by the same speakers, under the same speaker names."
+            "--enrol a folder with other utterances by the same speakers, under the same speaker "
+            "names and under file names that the test utterances do not have."
         )
     outcome.leave_out(
         "the test", [LeftOut(label.utterance, "its speaker has no enrolment") for label in strangers]
@@ -99,10 +98,25 @@ def plan(outcome: Outcome, clean: Corpus, enrol: Corpus | None, *, calibrate: bo
             )
         if len(calibrating) < FEW_CALIBRATED:
             outcome.warn(
-                f"The thresholds are calibrated on only {len(calibrating)} utterances: add some by --enrol."
+                f"The thresholds are calibrated on only {len(calibrating)} utterances: give more speech to "
+                "enrol."
             )
     outcome.record_split(split)
     return split
+
+
+def _enrolled(outcome: Outcome, clean: Corpus, enrol: Corpus) -> list[Label]:
+    """A test utterance is never enrolled: not under another name, nor resampled under its own."""
+
+    def names(utterance: Utterance) -> set[object]:
+        return {utterance.id, (utterance.speaker, sentence_of(utterance.id))}
+
+    digests, taken = {u.digest for u in clean.utterances}, set().union(*map(names, clean.utterances))
+    other_audio = [u for u in enrol.utterances if u.digest not in digests]
+    kept = [u for u in other_audio if not names(u) & taken]
+    if namesakes := len(other_audio) - len(kept):
+        outcome.warn(f"{namesakes} enrolment files are named like test utterances, and so are not enrolled.")
+    return labels_of(replace(enrol, utterances=tuple(kept)))
 
 
 def conclude_purification(outcome: Outcome) -> None:
@@ -115,6 +129,12 @@ def conclude_purification(outcome: Outcome) -> None:
             )
         elif key.metric == "blocked_count" and (blocked.value or 0) < FEW_BLOCKED:
             outcome.warn(f"The ARR for {key.feature} rests on few blocked utterances: {blocked.value:.0f}.")
+    for (verifier, version, _), ranks in outcome.evidence.all(Ranks).items():
+        if version == "protected" and ranks.better.mean() > 0.6 * (ranks.references - 1):
+            outcome.warn(
+                f"For {verifier}, the protection pushes the true speaker towards the last rank. That "
+                "discloses bits too, so the bits given back understate the purifier: read the gain in IdR."
+            )
 
 
 def number(threshold: object) -> float:

@@ -11,6 +11,7 @@ from vbe.metrics.eer import Trials, all_trials, eer, named_trials
 from vbe.metrics.intervals import Estimate
 from vbe.metrics.ranks import rank
 from vbe.metrics.similarity import Scores, centroids, compare
+from vbe.progress import SILENT, Progress
 from vbe.tracks.evidence import Evidence, Split, Vectors
 from vbe.tracks.outcome import Figures, labelled
 
@@ -33,11 +34,12 @@ def scenarios(evidence: Evidence) -> Iterator[tuple[str, str, Vectors, Vectors]]
                 yield feature, scenario, vectors[feature, versions[0]], vectors[feature, versions[1]]
 
 
-def measure_privacy(evidence: Evidence) -> Figures:
+def measure_privacy(evidence: Evidence, progress: Progress = SILENT) -> Figures:
     """Every privacy figure. The ranks are added to the evidence on the way."""
     figures: Figures = {}
-    lists = evidence.all(TrialList)
-    for feature, scenario, references, inputs in scenarios(evidence):
+    lists, attackers = evidence.all(TrialList), list(scenarios(evidence))
+    progress.start("ranks and intervals", len(attackers) + len(evidence.all(ScoreTable)))
+    for feature, scenario, references, inputs in attackers:
         split = evidence.get(Split)
         scores = score(references, split.of("reference"), inputs, split.of("input"))
         figures |= rank_figures(evidence, scores, split.of("input"), feature, scenario)
@@ -45,6 +47,7 @@ def measure_privacy(evidence: Evidence) -> Figures:
             figures |= labelled({"eer": eer(all_trials(scores))}, feature, scenario)
         for (subset,), listed in lists.items():
             figures |= labelled({"eer": eer(_listed(listed, references, inputs))}, feature, scenario, subset)
+        progress.advance(1)
     for key, table in evidence.all(ScoreTable).items():
         rows, columns = complete_part(table)
         if len(rows):
@@ -52,20 +55,21 @@ def measure_privacy(evidence: Evidence) -> Figures:
             scores = Scores(table.reference[columns].searchsorted(speaker), len(columns), matrix.__getitem__)
             figures |= rank_figures(evidence, scores, (table.utterance[rows], speaker), *key)
         figures |= labelled({"eer": eer(_given(table))}, *key)
+        progress.advance(1)
     return figures
 
 
-Labels = tuple[np.ndarray, np.ndarray]  # utterances and their speakers
+Spoken = tuple[np.ndarray, np.ndarray]  # utterances and their speakers
 
 
-def score(references: Vectors, enrolled: Labels, inputs: Vectors, tested: Labels) -> Scores:
+def score(references: Vectors, enrolled: Spoken, inputs: Vectors, tested: Spoken) -> Scores:
     """The tested utterances against each enrolled speaker's mean vector. Their own speakers are enrolled."""
     names, means = centroids(references.of(enrolled[0]), enrolled[1])
     return compare(inputs.of(tested[0]), means, names.searchsorted(tested[1]), inputs.distance)
 
 
 def rank_figures(
-    evidence: Evidence, scores: Scores, inputs: Labels, feature: str, scenario: str, subset: str = "all"
+    evidence: Evidence, scores: Scores, inputs: Spoken, feature: str, scenario: str, subset: str = "all"
 ) -> Figures:
     ranks = rank(scores, *inputs)
     evidence.add(ranks, feature, scenario, subset)
@@ -79,7 +83,9 @@ def rank_figures(
 
 
 def complete_part(table: ScoreTable) -> tuple[np.ndarray, np.ndarray]:
-    """The rows and columns of the largest block in which every input meets every reference, its own too.
+    """The rows and columns of a block in which every input meets every reference, its own too.
+
+    The references are those of the commonest pattern of scores, weighed by its length.
 
     Both are empty when that block holds under a quarter of the inputs that have a reference: what a sparse
     table happens to complete is no fair sample.

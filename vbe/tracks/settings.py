@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vbe.errors import InputError
+from vbe.features.registry import split_spec
 
 UTILITY = ("wer", "mos")
 
@@ -60,8 +61,8 @@ def _names(given: Sequence[str] | None) -> tuple[str, ...] | None:
 
 
 def _without_folders(spec: str) -> str:
-    name, equals, source = spec.rpartition("=")
-    return name + equals + (Path(source).name if Path(source).expanduser().exists() else source)
+    prefix, source = split_spec(spec)
+    return prefix + (Path(source).name if Path(source).expanduser().exists() else source)
 
 
 DEFAULTS = Settings()

@@ -92,7 +92,7 @@ def _speaker_roles(own: Sequence[Label], count: int) -> dict[Label, str]:
             pool += recording
     if len(pool) == len(own):
         pool = smallest_first[-1]
-    if not count <= len(pool) < len(own):
+    if len(pool) < count or 10 * (len(own) - len(pool)) < len(own) - count:  # too few inputs would be left
         pool = list(own[:count])
     pooled = set(pool)
     chosen = [label for label in own if label in pooled][:count]

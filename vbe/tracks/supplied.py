@@ -11,7 +11,7 @@ from vbe.errors import InputError
 from vbe.progress import Progress
 from vbe.tracks.evidence import Threshold, Vectors
 from vbe.tracks.outcome import Outcome
-from vbe.tracks.privacy import conclude, plan
+from vbe.tracks.privacy import check_size, conclude, plan
 from vbe.tracks.purification import conclude_purification
 from vbe.tracks.scenarios import SCENARIOS, complete_part
 from vbe.tracks.settings import Settings
@@ -64,8 +64,15 @@ def evaluate_score_tables(
         found = f"{len(table.utterance)} inputs, {len(table.reference)} references"
         outcome.record_arrays(subset, found, table.utterance, table.speaker, table.reference, table.score)
         outcome.evidence.add(table, "scores", _known(scenario), subset)
+        check_size(len(table.reference), len(table.utterance))
+        _check_unselected(outcome, table)
         _account_for_gaps(outcome, subset, table)
     conclude(outcome)
+    if any(key.metric == "eer" and (rate.low or 0) > 0.6 for key, rate in outcome.figures.items()):
+        raise InputError(
+            "Speakers score far lower against themselves than against others, so these look like distances: "
+            "negate them, as a higher score must mean more alike."
+        )
     if all(estimate.value is None for estimate in outcome.figures.values()):
         raise InputError(
             "The scores need trials of an utterance against its own speaker and against others, and lack one "
@@ -103,6 +110,23 @@ def _paired(outcome: Outcome, embeddings: Embeddings, original: Embeddings) -> n
     unpaired = np.setxor1d(embeddings.utterance, original.utterance).tolist()
     outcome.leave_out("the vectors", [LeftOut(name, "in only one of the two sets") for name in unpaired])
     return here
+
+
+def _check_unselected(outcome: Outcome, table: ScoreTable) -> None:
+    """A table that keeps only the best scores gives a plausible EER that is far from the true one."""
+    given, enrolled = ~np.isnan(table.score), np.isin(table.speaker, table.reference)
+    lacking = np.count_nonzero(~given[enrolled, table.reference.searchsorted(table.speaker[enrolled])])
+    if lacking <= 0.05 * enrolled.sum():
+        return
+    if np.ptp(counts := given.sum(axis=1)) == 0 and counts[0] > 1:
+        raise InputError(
+            f"Every input has {counts[0]} scores, and {lacking} lack their own speaker's, so the table "
+            "seems to hold only the top scores: give all of them."
+        )
+    outcome.warn(
+        f"{lacking} inputs have no score against their own speaker. The figures hold only if no score was "
+        "dropped for being low."
+    )
 
 
 def _account_for_gaps(outcome: Outcome, subset: str, table: ScoreTable) -> None:

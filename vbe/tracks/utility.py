@@ -50,7 +50,7 @@ def score_utility(outcome: Outcome, models: UtilityModels, speech: Speech) -> No
     if models.whisper or models.nisqa:
         outcome.progress.preview(rows(outcome.figures))
     if models.nisqa:
-        _rate(outcome, models.nisqa, _subset(outcome, speech))
+        _rate(outcome, models.nisqa, _subset(outcome, speech, "mos"))
     if models.whisper:
         _transcribe(outcome, models.whisper, speech)
     outcome.figures |= measure_utility(outcome.evidence)
@@ -70,12 +70,12 @@ def _has_transcripts(speech: Speech) -> bool:
     return 2 * sum(u.text is not None for u in first) >= len(first)
 
 
-def _subset(outcome: Outcome, speech: Speech) -> Speech:
+def _subset(outcome: Outcome, speech: Speech, measure: str) -> Speech:
     size, first = outcome.settings.utility_subset, next(iter(speech.values()))
     # The split shuffles by the seed too; another order keeps the subset from being mostly references.
     order = shuffled((Label(u.id, u.speaker) for u in first), -1 - outcome.settings.seed)
     chosen = {label.utterance for label in order[:size]}
-    outcome.provenance["utility"] = {"scored": len(chosen), "of": len(first)}
+    outcome.provenance.setdefault("utility", {})[measure] = {"scored": len(chosen), "of": len(first)}
     return {version: [u for u in own if u.id in chosen] for version, own in speech.items()}
 
 
@@ -94,8 +94,9 @@ def _transcribe(outcome: Outcome, whisper: Extractor, speech: Speech) -> None:
     if transcribed and (missing := sum(u.text is None for u in speech[untouched])):
         outcome.warn(f"{missing} utterances have no transcript, and are left out of WER.")
         speech = {version: [u for u in own if u.text is not None] for version, own in speech.items()}
-    speech = _subset(outcome, speech)
+    speech = _subset(outcome, speech, "wer")
     heard = run_model(outcome, whisper, speech)
+    outcome.provenance["utility"]["wer"]["transcribed"] = transcribed
     if transcribed:
         texts = [u.text or "" for u in speech[untouched]]
     else:

@@ -23,14 +23,12 @@ def measure_purification(evidence: Evidence) -> Figures:
     rates = []
     for (verifier,), scores in evidence.all(VerifierScores).items():
         threshold = evidence.get(Threshold, verifier).value
-        # Where the speakers are not known, each utterance stands for one.
-        speaker = np.where(scores.speaker == "", scores.utterance, scores.speaker)
-        restored = restoration(scores.protected, scores.purified, threshold, speaker)
+        restored = restoration(scores.protected, scores.purified, threshold, scores.voice)
         rates.append(restored["arr"])
         figures |= labelled(restored, verifier, "purified")
         for version in VERSIONS:
             if (given := ~np.isnan(getattr(scores, version))).any():
-                verified = share(getattr(scores, version) >= threshold, given, Speakers(speaker))
+                verified = share(getattr(scores, version) >= threshold, given, Speakers(scores.voice))
                 figures |= labelled({"verified": verified}, verifier, version)
     return figures | labelled({"arr": mean_over_verifiers(rates)}, "mean", "purified")
 
@@ -56,16 +54,15 @@ def _verify(evidence: Evidence, verifier: str) -> Figures:
         VerifierScores(*tested, **{version: _own(scores[version]) for version in VERSIONS}), verifier
     )
 
-    speakers = scores["clean"].references
-    if speakers < ENOUGH_SPEAKERS_TO_RANK:
+    if scores["clean"].references < ENOUGH_SPEAKERS_TO_RANK:
         return {}
     figures: Figures = {}
     for version in VERSIONS:
         figures |= rank_figures(evidence, scores[version], tested, verifier, version)
-    after, before = (figures[Key(verifier, v, "all", "mean_disclosure")] for v in ("purified", "protected"))
-    return figures | labelled(
-        {"restored_disclosure": difference(after, before, speakers)}, verifier, "purified"
-    )
+    for name, metric in (("disclosure", "mean_disclosure"), ("identification_rate",) * 2):
+        after, before = (figures[Key(verifier, v, "all", metric)] for v in ("purified", "protected"))
+        figures |= labelled({f"restored_{name}": difference(after, before)}, verifier, "purified")
+    return figures
 
 
 def _own(scores: Scores) -> np.ndarray:

@@ -13,7 +13,7 @@ import numpy as np
 from db import boards as queries
 from vbe.corpus.speech import Corpus
 from vbe.errors import InputError, ModelUnavailable
-from vbe.features.registry import FEATURES
+from vbe.features.registry import split_spec
 from vbe.home import home
 from vbe.limits import DEFAULT_WER_LIMIT, DESKTOP
 from vbe.progress import SILENT, Progress
@@ -198,6 +198,8 @@ def _freeze(
 def _with_available_models(outcome: Outcome, defaults: Sequence[str], speech: Corpus) -> Settings:
     """Settings that name each model there is now, so that no later entry meets other ones."""
     settings = outcome.settings
+    if settings.utility_subset and not outcome.provenance["synthetic"]:
+        raise InputError("A benchmark checks the words of every utterance, or the rest could be noise.")
     load_features(outcome, defaults)
     utility = load_utility(outcome, {"untouched": speech.utterances, "entry": speech.utterances})
     if not utility.whisper:
@@ -219,6 +221,6 @@ def _with_available_models(outcome: Outcome, defaults: Sequence[str], speech: Co
 
 def _absolute(spec: str) -> str:
     """The worker that scores entries may run in another folder."""
-    name, equals, source = spec.rpartition("=")
+    prefix, source = split_spec(spec)
     path = Path(source).expanduser()
-    return f"{name}{equals}{path.resolve()}" if path.exists() and spec not in FEATURES else spec
+    return f"{prefix}{path.resolve()}" if source and path.exists() else spec

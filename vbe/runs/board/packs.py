@@ -44,7 +44,7 @@ def with_plain_names(corpus: Corpus) -> Corpus:
 def write_pack(path: Path, parts: Mapping[str, Corpus], progress: Progress) -> None:
     """Each part in a folder of its own, with Kaldi's lists beside the audio."""
     progress.start(f"writing {path.name}", sum(corpus.seconds for corpus in parts.values()))
-    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+    with replacing(path, durable=True) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         archive.writestr("README.txt", INSTRUCTIONS)
         for part, corpus in parts.items():
             for utterance in corpus.utterances:
@@ -65,11 +65,11 @@ def write_labels(path: Path, parts: Mapping[str, Corpus]) -> None:
         part: {u.id: [u.speaker, u.recording, u.text] for u in c.utterances} for part, c in parts.items()
     }
     genders = {speaker: gender for corpus in parts.values() for speaker, gender in corpus.genders.items()}
-    with replacing(path) as scratch:
+    with replacing(path, durable=True) as scratch:
         scratch.write_text(json.dumps({"parts": labels, "genders": genders}))
 
 
-class Labels:
+class PackLabels:
     """Who says what in each part of a benchmark."""
 
     def __init__(self, path: Path) -> None:

@@ -103,20 +103,20 @@ def get_board(
     def tied(run_id: int, above: int | None) -> bool:
         if above is None:
             return False
-        a, b = (
-            Estimate(
-                row.score, resamples=np.frombuffer(row.scores, "<f4").astype(float) if row.scores else None
-            )
-            for row in (draws[run_id], draws[above])
-        )
-        gap = difference(a, b, draws[run_id].speakers)
-        return (gap.low or 0) <= 0 <= (gap.high or 0)
+        gap = difference(_estimate(draws[run_id]), _estimate(draws[above]))
+        return gap.value == 0 or (gap.low is not None and gap.low <= 0 <= (gap.high or 0))
 
     entries = [
         Entry(tied=tied(row["run_id"], row["above"]), **{k: v for k, v in row.items() if k != "above"})
         for row in found
     ]
     return Board(frozen, entries, total)
+
+
+def _estimate(row: Any) -> Estimate:
+    return Estimate(
+        row.score, row.low, row.high, np.frombuffer(row.scores, "<f4").astype(float), row.speakers
+    )
 
 
 def board_csv(benchmark: str) -> bytes:

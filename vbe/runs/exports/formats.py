@@ -6,7 +6,7 @@ import json
 import re
 import zipfile
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import astuple, fields
+from dataclasses import astuple, fields, replace
 
 from vbe.corpus.records import VerifierScores
 from vbe.errors import InputError
@@ -16,6 +16,7 @@ from vbe.runs.exports.bundle import bundle
 from vbe.runs.exports.latex import latex_table
 from vbe.runs.run import Run
 from vbe.runs.store import HOST, Visitor, get_evidence, get_run
+from vbe.runs.views.methods import utility_methods
 from vbe.runs.views.results import detail_table, main_tables
 from vbe.runs.views.sections import sections
 from vbe.tracks.evidence import Evidence, Quality, Transcripts
@@ -51,9 +52,11 @@ def _json(run: Run, _: Evidence) -> bytes:
 def _latex(run: Run, _: Evidence) -> bytes:
     about = run.name + (" (synthetic voices)" if run.synthetic else "")
     tables = [table for table in (*main_tables(run.metrics), detail_table(run.metrics)) if table.rows]
-    return "\n".join(
-        ["% Needs \\usepackage{booktabs,adjustbox}", *(latex_table(t, about) for t in tables)]
-    ).encode()
+    # A table with no note of its own is the utility's, which needs its method beside it.
+    tables = [replace(table, note=table.note or " ".join(utility_methods(run))) for table in tables]
+    remarks = [r"Needs \usepackage{booktabs,adjustbox}", run.headline, *run.warnings]
+    comments = [f"% {' '.join(remark.split())}" for remark in remarks]
+    return "\n".join([*comments, *(latex_table(table, about) for table in tables)]).encode()
 
 
 def _report(run: Run, evidence: Evidence) -> bytes:

@@ -1,4 +1,4 @@
-"""What a job can do, and which of its arguments name files."""
+"""What a job or a command can do, and which of its arguments name files."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ class Action:
     files: tuple[str, ...] = ()
     options: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
-    configurable: bool = True  # whether it takes Settings
+    settings: tuple[str, ...] | None = None  # those that have an effect, if not all do
 
 
 _EVALUATE = "vbe.runs.evaluate:evaluate_"
@@ -17,27 +17,46 @@ _VERSIONS = ("clean", "protected", "purified")
 
 ACTIONS = {
     "privacy": Action(
-        f"{_EVALUATE}privacy", ("anonymised", "original", "lists", "train"), (), ("anonymised",)
+        f"{_EVALUATE}privacy", files=("anonymised", "original", "lists", "train"), needs=("anonymised",)
     ),
     "voiceprivacy": Action(
-        f"{_EVALUATE}voiceprivacy", ("data", "train"), ("suffix", "partition"), ("data", "suffix")
+        f"{_EVALUATE}voiceprivacy",
+        files=("data", "train"),
+        options=("suffix", "partition"),
+        needs=("data", "suffix"),
     ),
     "embeddings": Action(
         f"{_EVALUATE}embeddings",
-        ("embeddings", "original", "lists"),
-        ("scenario", "distance"),
-        ("embeddings",),
+        files=("embeddings", "original", "lists"),
+        options=("scenario", "distance"),
+        needs=("embeddings",),
+        settings=("speakers", "references"),
     ),
-    "scores": Action(f"{_EVALUATE}scores", ("scores", "lists"), ("scenario",), ("scores",)),
-    "purification": Action(f"{_EVALUATE}purification", (*_VERSIONS, "enrol"), ("threshold",), _VERSIONS),
+    "scores": Action(
+        f"{_EVALUATE}scores", files=("scores", "lists"), options=("scenario",), needs=("scores",), settings=()
+    ),
+    "purification": Action(
+        f"{_EVALUATE}purification", files=(*_VERSIONS, "enrol"), options=("threshold",), needs=_VERSIONS
+    ),
     "purification-scores": Action(
-        f"{_EVALUATE}purification_scores", ("scores",), ("threshold",), ("scores", "threshold")
+        f"{_EVALUATE}purification_scores",
+        files=("scores",),
+        options=("threshold",),
+        needs=("scores", "threshold"),
+        settings=(),
     ),
     "purifiers": Action(
-        "vbe.runs.purifiers:try_purifiers", ("clean", "protected", "enrol"), ("threshold",), _VERSIONS[:2]
+        "vbe.runs.purifiers:try_purifiers",
+        files=("clean", "protected", "enrol"),
+        options=("threshold",),
+        needs=("clean", "protected"),
     ),
     "entry": Action(
-        "vbe.runs.board.entries:enter_benchmark", ("audio",), ("benchmark",), ("audio", "benchmark"), False
+        "vbe.runs.board.entries:enter_benchmark",
+        files=("audio",),
+        options=("benchmark",),
+        needs=("audio", "benchmark"),
+        settings=(),
     ),
-    "demo": Action("vbe.runs.board.demo:run_demo", configurable=False),
+    "demo": Action("vbe.runs.board.demo:run_demo", settings=()),
 }

@@ -11,6 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from db import jobs as queries
+from db.runs import stored_bytes
 from vbe.errors import InputError, NotAllowed
 from vbe.features.registry import FEATURES
 from vbe.home import home
@@ -24,6 +25,7 @@ from vbe.tracks.settings import DEFAULTS, Settings
 
 JOBS_AT_ONCE = 2
 JOBS_A_DAY = 10
+STORED_MEGABYTES = 200
 
 
 @dataclass(frozen=True)
@@ -174,6 +176,8 @@ def _check_request(action: str, files: Sequence[str], options: Mapping[str, str]
 
 
 def _check_quota(connection: sa.Connection, owner: str) -> None:
+    if stored_bytes(connection, owner) > STORED_MEGABYTES * 10**6:
+        raise NotAllowed(f"Your runs take over {STORED_MEGABYTES} MB, which is the limit: delete some first.")
     if sum(job["owner"] == owner for job in queries.active(connection)) >= JOBS_AT_ONCE:
         raise NotAllowed(
             f"You have {JOBS_AT_ONCE} evaluations under way, which is the limit: wait for one to end."

@@ -17,7 +17,7 @@ import sqlalchemy as sa
 from filelock import FileLock
 
 from db import jobs as queries
-from vbe.errors import VbeError
+from vbe.errors import InputError, VbeError
 from vbe.home import home
 from vbe.metrics.row import Metric
 from vbe.progress import Progress
@@ -97,13 +97,19 @@ def _attempt(job: sa.RowMapping) -> None:
     arguments = {**request["files"], **request["options"]}
     arguments |= {"name": job["name"]} if action.files else {}
     try:
-        arguments |= {"settings": Settings(**request["settings"])} if action.configurable else {}
+        arguments |= {"settings": Settings(**request["settings"])} if action.settings != () else {}
         filing = Filing(job["owner"], request["public"], job["id"])
         resolve_name(action.function)(**arguments, progress=JobProgress(job["id"]), filing=filing)
     except Cancelled:
         _finish(job, "cancelled")
     except VbeError as error:
-        _finish(job, "failed", str(error).replace(f"{uploads_folder() / request['folder']}{os.sep}", ""))
+        message = str(error).replace(f"{uploads_folder() / request['folder']}{os.sep}", "")
+        if job["owner"] and not isinstance(error, InputError):  # it may name the host's files
+            logging.error("Job %d failed: %s", job["id"], error)
+            message = (
+                "A model or file that this needs is unavailable on the server, whose log has the details."
+            )
+        _finish(job, "failed", message)
     except OSError as error:
         _finish(job, "failed", f"The server could not use its disk: {error.strerror}.")
     except Exception:

@@ -1,7 +1,9 @@
 """The one plain sentence that opens a run."""
 
+import math
 from collections.abc import Sequence
 
+from vbe.metrics.chance import least_p
 from vbe.metrics.row import Metric
 
 
@@ -21,9 +23,13 @@ def beside(metrics: Sequence[Metric], row: Metric) -> dict[str, Metric]:
     }
 
 
-def headline(metrics: Sequence[Metric], *, synthetic: bool = False) -> str:
-    sentence = _purification(metrics) if any(m.metric == "arr" for m in metrics) else _privacy(metrics)
-    return f"{sentence} The voices are synthetic." if synthetic else sentence
+def headline(metrics: Sequence[Metric], *, synthetic: bool = False, left_out: int = 0) -> str:
+    sentences = [_purification(metrics) if any(m.metric == "arr" for m in metrics) else _privacy(metrics)]
+    if left_out:
+        sentences.append(f"Files left out of every figure: {left_out}.")
+    if synthetic:
+        sentences.append("The voices are synthetic.")
+    return " ".join(sentences)
 
 
 def leak(metrics: Sequence[Metric]) -> str:
@@ -41,6 +47,8 @@ def leak(metrics: Sequence[Metric]) -> str:
     )
     if best.scenario == "original":
         return sentence
+    if p > 0.05 and least_p(int(same["reference_count"].value or 0)) * len(tests) > 0.025:
+        return f"{sentence} There are too few speakers to test that against perfect anonymisation."
     return (
         f"{sentence} On this data the system {verdict} perfect anonymisation (permutation test, p = {p:.3f})."
     )
@@ -74,7 +82,8 @@ def _privacy(metrics: Sequence[Metric]) -> str:
     return (
         f"The strongest attacker ({best.feature}, {best.scenario}) picks the right speaker out of "
         f"{references:.0f} in {_share(same['identification_rate'].value or 0)} of utterances{speech}; "
-        f"chance is {100 / references:.2g}%."
+        f"chance is {100 / references:.2g}%. "
+        f"Its ranks disclose {best.value:.2f} of {math.log2(references):.2f} bits."
     )
 
 
@@ -90,9 +99,10 @@ def _purification(metrics: Sequence[Metric]) -> str:
         for row in verifiers
         if (same := beside(metrics, row))
     )
+    average = ", on average over the verifiers" if len(verifiers) > 1 else ""
     return (
         f"After purification, {_share(mean.value or 0)} of the utterances that the protection had blocked "
-        f"are verified as their speaker again ({counts})."
+        f"are verified as their speaker again{average} ({counts})."
     )
 
 

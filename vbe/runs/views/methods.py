@@ -55,16 +55,21 @@ def methods(run: Run, evidence: Evidence) -> str:
             for name, card in models.items()
         )
         sentences.append(f"Models: {each}.")
-    if utility := made.get("utility"):
-        scored = f"{utility['scored']} of {utility['of']} utterances"
-        if "whisper" in models:
-            sentences.append(
-                f"WER is total errors over total words on {scored}, from greedy Whisper transcripts in the "
-                f"language '{settings['language']}', normalised on both sides."
-            )
-        if "nisqa" in models:
-            sentences.append(f"MOS is NISQA's prediction at 16 kHz on {scored}.")
-    return " ".join([*sentences, "Intervals are 95%, from resampling speakers."])
+    return " ".join([*sentences, *utility_methods(run), "Intervals are 95%, from resampling speakers."])
+
+
+def utility_methods(run: Run) -> list[str]:
+    sentences, utility = [], run.provenance.get("utility", {})
+    if wer := utility.get("wer"):
+        against = "the given transcripts" if wer["transcribed"] else "Whisper's own of the untouched speech"
+        sentences.append(
+            f"WER is total errors over total words on {wer['scored']} of {wer['of']} utterances, from greedy "
+            f"Whisper transcripts (language {run.provenance['settings']['language']}) against {against}, "
+            "both normalised."
+        )
+    if mos := utility.get("mos"):
+        sentences.append(f"MOS is NISQA's prediction at 16 kHz on {mos['scored']} of {mos['of']} utterances.")
+    return sentences
 
 
 def provenance_table(run: Run) -> Table:

@@ -132,12 +132,22 @@ def _restoration(metrics: Sequence[Metric]) -> Table:
                 _cell(group, "threshold")
                 + (f" (EER {number(calibration.value, 'eer')}%)" if calibration else ""),
                 _cell(group, "restored_disclosure"),
+                cell(group.get("restored_identification_rate"), "identification_rate"),
             ]
         )
     if len(rows) > 1:
-        rows.append(["mean", _cell(groups["mean", "purified", "all"], "arr"), *[""] * 5])
-    columns = ["Verifier", "ARR %", "Restored", "Blocked", "Broken", "Threshold", "Bits given back"]
-    width = len(columns) - (not any(row[-1] for row in rows))
+        rows.append(["mean", _cell(groups["mean", "purified", "all"], "arr"), *[""] * 6])
+    columns = [
+        "Verifier",
+        "ARR %",
+        "Restored",
+        "Blocked",
+        "Broken",
+        "Threshold",
+        "Bits given back",
+        "IdR gained",
+    ]
+    width = len(columns) - 2 * (not any(row[-1] for row in rows))
     return Table("Restoration", columns[:width], [row[:width] for row in rows], INTERVALS)
 
 
