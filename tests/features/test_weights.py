@@ -46,7 +46,7 @@ def test_a_refusal_says_which_why_and_how(monkeypatch):
 
 
 def test_a_hub_that_never_answers_is_given_up_on(monkeypatch):
-    monkeypatch.setattr(weights, "HUB_PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr(weights, "PATIENCE_SECONDS", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as mute:
         use_hub_at(monkeypatch, mute.getsockname()[1])
         began = time.monotonic()

@@ -3,18 +3,21 @@
 import hashlib
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from vbe.cache import Cache
 from vbe.errors import ModelUnavailable
 
-HUB_PATIENCE_SECONDS = 5
+T = TypeVar("T")
+
+PATIENCE_SECONDS = 5
 _ALWAYS_HASHED_BYTES = 4_000_000
 _REPO_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
@@ -106,12 +109,12 @@ def _damaged(snapshot: Path, files: Sequence[str]) -> list[Path]:
 
 
 def _download(repo_id: str, files: Sequence[str]) -> Path:
-    from huggingface_hub import snapshot_download, utils
+    from huggingface_hub import model_info, snapshot_download, utils
 
     utils.disable_progress_bars()
     utils.logging.set_verbosity_error()
     try:
-        _ask_hub(repo_id)
+        promptly(model_info, repo_id)
         for _ in range(2):  # the first pass may find a damaged file in the cache and fetch nothing
             folder = Path(snapshot_download(repo_id, allow_patterns=list(files)))
             if not (damaged := _damaged(folder, files)):
@@ -139,17 +142,15 @@ def _why(error: Exception) -> str:
     return "the hub cannot be reached"
 
 
-def _ask_hub(repo_id: str) -> None:
-    """Fail soon if the hub will not serve the model. The client's own timeout does not cover name lookup."""
-    from huggingface_hub import model_info
+def promptly(ask: Callable[..., T], *arguments: str) -> T:
+    """Make a request, or raise TimeoutError soon. A socket's own timeout does not cover name lookup."""
+    answer: Future[T] = Future()
 
-    answer: Future[object] = Future()
-
-    def ask() -> None:
+    def wait() -> None:
         try:
-            answer.set_result(model_info(repo_id, timeout=HUB_PATIENCE_SECONDS))
+            answer.set_result(ask(*arguments, timeout=PATIENCE_SECONDS))
         except Exception as error:
             answer.set_exception(error)
 
-    threading.Thread(target=ask, daemon=True).start()
-    answer.result(HUB_PATIENCE_SECONDS)
+    threading.Thread(target=wait, daemon=True).start()
+    return answer.result(PATIENCE_SECONDS)

@@ -59,4 +59,9 @@ def _explained() -> Iterator[None]:
     except sa.exc.IntegrityError:
         raise
     except sa.exc.DatabaseError as error:
-        raise VbeError(f"The store, vbe.sqlite in VBE_HOME, cannot be used: {error.orig}.") from error
+        remedy = "restore it from a copy, or use another VBE_HOME"
+        if isinstance(error, sa.exc.OperationalError):  # the file is sound
+            remedy = "check that its disk has room and can be written, then run again"
+        raise VbeError(
+            f"The store, vbe.sqlite in VBE_HOME, cannot be used ({error.orig}): {remedy}."
+        ) from error

@@ -1,22 +1,18 @@
 """Finding NISQA's weights. Their licence keeps them out of this package."""
 
 import os
-import threading
-from concurrent.futures import Future
 from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
-from typing import BinaryIO
 from urllib.request import urlopen
 
 from vbe.errors import ModelUnavailable
-from vbe.features.weights import Weights, file_hash
+from vbe.features.weights import Weights, file_hash, promptly
 from vbe.files import replacing
 from vbe.home import home
 
 URL = "https://github.com/gabrielmittag/NISQA/raw/refs/heads/master/weights/nisqa.tar"
 SHA256 = "7ec4cf937514dd3f8860b21e66fabd8ca87a168572675ef8d979c4c4ad2e805c"
-PATIENCE_SECONDS = 5
 _MOST_BYTES = 2_000_000  # about twice the published file
 
 
@@ -56,8 +52,8 @@ def _published_copy() -> Path | None:
 
 def _download() -> Path:
     try:
-        with replacing(_own_copy()) as scratch:
-            scratch.write_bytes(_fetch())
+        with promptly(urlopen, URL) as response, replacing(_own_copy()) as scratch:
+            scratch.write_bytes(response.read(_MOST_BYTES))
             if file_hash(scratch) != SHA256:
                 raise OSError("the file arrives damaged")
     except (OSError, HTTPException) as error:
@@ -66,18 +62,3 @@ def _download() -> Path:
             f"fetch {URL} yourself, and name it with --nisqa or VBE_NISQA."
         ) from error
     return _own_copy()
-
-
-def _fetch() -> bytes:
-    """Fail soon if nothing answers. A socket's own timeout does not cover name lookup."""
-    answer: Future[BinaryIO] = Future()
-
-    def ask() -> None:
-        try:
-            answer.set_result(urlopen(URL, timeout=PATIENCE_SECONDS))
-        except Exception as error:
-            answer.set_exception(error)
-
-    threading.Thread(target=ask, daemon=True).start()
-    with answer.result(PATIENCE_SECONDS) as response:
-        return response.read(_MOST_BYTES)

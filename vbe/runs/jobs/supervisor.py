@@ -5,9 +5,6 @@ import subprocess
 import sys
 import threading
 import time
-from pathlib import Path
-
-import vbe
 
 
 def start_worker() -> None:
@@ -16,12 +13,11 @@ def start_worker() -> None:
 
 
 def _supervise() -> None:
-    # A Space runs the repository without installing it.
-    path = os.pathsep.join(filter(None, [str(Path(vbe.__file__).parents[1]), os.environ.get("PYTHONPATH")]))
-    command = [sys.executable, "-m", "vbe.runs.jobs.worker"]
+    # A Space runs the repository without installing it, so the worker must look where this process does.
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-P", "-m", "vbe.runs.jobs.worker"]
     while True:
         # In a session of its own, Ctrl-C reaches only the app, and the worker leaves without a traceback.
-        environment = os.environ | {"PYTHONPATH": path}
         with subprocess.Popen(
             command, stdin=subprocess.PIPE, env=environment, start_new_session=True
         ) as worker:
