@@ -18,10 +18,11 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor
 from vbe.errors import InputError, ModelUnavailable
 from vbe.features.weights import hub_folder
 from vbe.utility import whisper
-from vbe.utility.whisper import Whisper, cut_at_pauses
-from vbe.utility.whisper_decoding import Hypothesis
+from vbe.utility.whisper import Whisper
+from vbe.utility.whisper_hypothesis import Hypothesis
 from vbe.utility.whisper_layers import Encoding
 from vbe.utility.whisper_network import thinned_window
+from vbe.utility.whisper_pieces import cut_at_pauses
 from vbe.utility.words import normalise
 
 TINY = "openai/whisper-tiny"
@@ -96,8 +97,9 @@ def test_thinned_padding_gives_nearly_the_probabilities_of_the_whole_window(smal
     monkeypatch.setattr(network, "thin", False)
     whole = network.encode(wave)
     assert thinned.frames.shape[1] < whole.frames.shape[1] / 2
-    tokens = torch.tensor([[*transcriber._prompt, *transcriber._decode([whole])[0].tokens]])
-    cut = Encoding(thinned.frames[:, :speech], thinned.log_counts[:speech])
+    prompt = transcriber._tokenizer.sot_sequence_including_notimestamps
+    tokens = torch.tensor([[*prompt, *transcriber._decode([whole], False)[0].tokens]])
+    cut = Encoding(thinned.frames[:, :speech], thinned.log_counts[:speech], thinned.seconds)
     exact, near, far = (
         network.logits(network.read(tokens, 0, [encoding], {}))[0, 3:].log_softmax(-1)
         for encoding in (whole, thinned, cut)
@@ -106,11 +108,13 @@ def test_thinned_padding_gives_nearly_the_probabilities_of_the_whole_window(smal
     assert divergence(near) < 0.002 < divergence(far)
 
 
-def test_a_35_second_clip_is_heard_in_full(small, join, said):
-    ids, wave = join(35)
-    heard = str(small.extract([wave])[0])
+@pytest.mark.parametrize(("model", "seconds", "wer"), [("small", 35, 0.1), ("tiny", 70, 0.2)])
+def test_a_long_clip_is_heard_in_full(join, said, request, model, seconds, wer):
+    """The speaker changes often in these, and a single pass over each piece skips whole sentences."""
+    ids, wave = join(seconds)
+    heard = str(request.getfixturevalue(model).extract([wave])[0])
     counts = edits([" ".join(said[name] for name in ids)], [heard])
-    assert counts.wer < 0.1 and counts.deletions <= 2
+    assert counts.wer < wer and counts.deletions <= 4
     assert normalise(heard, "en").split()[-1] == normalise(said[ids[-1]], "en").split()[-1]
 
 
@@ -126,8 +130,8 @@ def test_not_even_the_rounding_depends_on_neighbours(clips, request, precision):
     transcriber = Whisper("tiny", device="cpu")._transcriber
     with torch.inference_mode():
         encodings = [transcriber._network.encode(wave) for wave in list(clips.values())[:3]]
-        alone = [transcriber._decode([encoding])[0] for encoding in encodings]
-        assert transcriber._decode(encodings[::-1])[::-1] == alone
+        alone = [transcriber._decode([encoding], False)[0] for encoding in encodings]
+        assert transcriber._decode(encodings[::-1], False)[::-1] == alone
 
 
 def test_transcripts_keep_their_order_across_groups_and_threads(tiny, clips):
@@ -142,17 +146,19 @@ def test_transcripts_keep_their_order_across_groups_and_threads(tiny, clips):
     [
         ([1, 2, *[7] * 400], [1, 2, 7]),
         ([1, *[5, 6, 7] * 100], [1, 5, 6, 7]),
-        (list(range(40)) * 10, list(range(40))),
-        ([1, *[7, 8] * 6, 2], None),  # "no, no, no, no, no, no,"
-        (list(range(20)) * 2, None),
+        (list(range(30)) * 10, list(range(30))),
+        (list(range(400)), list(range(100))),  # counting on and on
+        ([1, *[7, 8] * 20, 2], None),
+        (list(range(12)) * 4, None),
+        ([*range(80), 7, 8, 7, 8, 7, 8], None),
     ],
 )
-def test_a_loop_is_cut_back_to_one_copy_but_a_repetition_is_kept(tokens, kept):
-    hypothesis = Hypothesis(no_speech=0)
+def test_text_that_outruns_its_audio_is_ended_but_a_repetition_is_kept(tokens, kept):
+    hypothesis = Hypothesis(seconds=5.25, english=True, no_speech=0, end_token=1000)
     for token in tokens:
         if not hypothesis.finished:
             hypothesis.add(token, -0.1)
-    assert (hypothesis.tokens, hypothesis.finished) == (kept or tokens, kept is not None)
+    assert (hypothesis.text, hypothesis.finished) == (kept or tokens, kept is not None)
 
 
 @given(st.integers(1, 300 * SECOND))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,21 +10,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vbe.corpus.audio import SAMPLE_RATE
 from vbe.errors import InputError, ModelUnavailable
 from vbe.features.base import Extractor, ModelCard
 from vbe.features.device import fastest_precision, resolve_device, torch_engine
 from vbe.features.lazy import loaded_once
 from vbe.features.weights import Weights, file_hash, hub_folder, source_name
 from vbe.utility.whisper_package import whisper_module
+from vbe.utility.whisper_pieces import cut_at_pauses
 
 if TYPE_CHECKING:
     from vbe.utility.whisper_decoding import Transcriber
 
-WINDOW_SECONDS = 30
 ROWS = 8  # windows decoded together
-_CUT_LEEWAY_SECONDS = 5
-_PAUSE_SECONDS = 0.3
 _SIZE = re.compile(r"(tiny|base|small|medium)(\.en)?|large(-v2|-v3|-v3-turbo)?")
 _FILES = ("config.json", "model.safetensors")
 # The size of a vocabulary tells how many of the tokenizer's languages it has. English comes first.
@@ -61,13 +57,15 @@ class Whisper(Extractor):
             revision=revision,
             engine=torch_engine(self._device),
             precision=fastest_precision(self._device),
-            recipe=f"3, greedy, {language}, {'thinned' if self._thin else 'whole'} padding",
+            recipe=f"5, greedy, {language}, {'thinned' if self._thin else 'whole'} padding",
         )
 
     def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
-        windows = [cut_at_pauses(wave) for wave in waves]
-        texts = iter(self._transcriber.transcribe([window for clip in windows for window in clip]))
-        return [np.array(" ".join(filter(None, [next(texts) for _ in clip]))) for clip in windows]
+        clips, transcribe = [cut_at_pauses(wave) for wave in waves], self._transcriber.transcribe
+        short = iter(transcribe([clip[0] for clip in clips if len(clip) == 1], timed=False))
+        long = iter(transcribe([piece for clip in clips if len(clip) > 1 for piece in clip], timed=True))
+        texts = ([next(long if len(clip) > 1 else short) for _ in clip] for clip in clips)
+        return [np.array(" ".join(filter(None, parts))) for parts in texts]
 
     def working_megabytes(self, seconds: float) -> float:
         """Mostly the keys and values of the windows that are decoded together."""
@@ -83,20 +81,6 @@ class Whisper(Extractor):
         weights = self._folder / "model.safetensors"
         network = Network(weights, self._config, self._device, self.card.precision, self._thin)
         return Transcriber(network, self._language, ROWS)
-
-
-def cut_at_pauses(wave: np.ndarray) -> list[np.ndarray]:
-    """All of a wave, in pieces that fit Whisper's window: about equally long, and cut where it is quiet."""
-    window, leeway = WINDOW_SECONDS * SAMPLE_RATE, _CUT_LEEWAY_SECONDS * SAMPLE_RATE
-    pause = round(_PAUSE_SECONDS * SAMPLE_RATE)
-    pieces = []
-    while len(wave) > window:
-        earliest = len(wave) // math.ceil(len(wave) / (window - leeway)) - leeway
-        energy = np.cumsum(np.square(wave[earliest : earliest + 2 * leeway], dtype=np.float64))
-        cut = earliest + int(np.argmin(energy[pause:] - energy[:-pause])) + pause // 2
-        pieces.append(wave[:cut])
-        wave = wave[cut:]
-    return [*pieces, wave]
 
 
 def _read_config(path: Path) -> dict[str, int]:

@@ -1,50 +1,24 @@
-"""Greedy decoding that neither loops nor invents text where nobody speaks."""
+"""Greedy decoding of several windows at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from statistics import fmean
+from itertools import pairwise
 
 import numpy as np
 import torch
+from whisper.audio import TOKENS_PER_SECOND
+from whisper.decoding import ApplyTimestampRules
 from whisper.tokenizer import get_tokenizer
 
+from vbe.utility.whisper_hypothesis import Hypothesis
 from vbe.utility.whisper_layers import Encoding
 from vbe.utility.whisper_network import Network
+from vbe.utility.whisper_pieces import halves
 
-# A window holds no speech if Whisper is sure of that, or suspects it and has little faith in its own words.
-SURELY_NO_SPEECH = 0.75
-MAYBE_NO_SPEECH = 0.4
-LITTLE_FAITH = -1.5  # the mean log probability of a token
-# A phrase that comes this many times in a row, and fills this many tokens, is a loop.
-LOOP_REPEATS = 3
-LOOP_TOKENS = 24
 _ENGLISH_ONLY_VOCABULARY = 51864
-
-
-@dataclass
-class Hypothesis:
-    """The text of one window, as it grows."""
-
-    no_speech: float
-    tokens: list[int] = field(default_factory=list)
-    log_probabilities: list[float] = field(default_factory=list)
-    finished: bool = False
-
-    def add(self, token: int | None, log_probability: float) -> None:
-        """Take the next token, or None for the end of the text."""
-        self.log_probabilities.append(log_probability)
-        if token is None:
-            self.finished = True
-            return
-        self.tokens.append(token)
-        if surplus := looping_tail(self.tokens):
-            self.tokens, self.finished = self.tokens[:-surplus], True
-
-    @property
-    def invented(self) -> bool:
-        return self.no_speech > SURELY_NO_SPEECH or (
-            self.no_speech > MAYBE_NO_SPEECH and fmean(self.log_probabilities) < LITTLE_FAITH
-        )
+# A piece is heard again in halves when a stretch lasts this much longer than its words would, said slowly.
+_SKIPPED_SECONDS = 3
+_SLOW_SECONDS_A_TOKEN = 0.5
+_SHORTEST_HALVED_SECONDS = 8
 
 
 class Transcriber:
@@ -54,58 +28,86 @@ class Transcriber:
     """
 
     def __init__(self, network: Network, language: str, rows: int) -> None:
-        self._network, self._rows = network, rows
+        self._network, self._rows, self._english = network, rows, language == "en"
         vocabulary = network.decoder.token_embedding.num_embeddings
-        self._tokenizer = get_tokenizer(
+        self._tokenizer = tokenizer = get_tokenizer(
             multilingual=vocabulary > _ENGLISH_ONLY_VOCABULARY,
             num_languages=99 + max(vocabulary - _ENGLISH_ONLY_VOCABULARY - 1, 0),
             language=language,
         )
-        self._prompt = self._tokenizer.sot_sequence_including_notimestamps
         self._never = torch.zeros(vocabulary, device=network.device)
-        self._never[list(self._tokenizer.non_speech_tokens)] = -torch.inf
-        self._never[self._tokenizer.eot + 1 :] = -torch.inf
-        self._not_first = self._never.clone()
-        self._not_first[[*self._tokenizer.encode(" "), self._tokenizer.eot]] = -torch.inf
+        self._never[list(tokenizer.non_speech_tokens)] = -torch.inf
+        self._never[tokenizer.eot + 1 : tokenizer.timestamp_begin] = -torch.inf
+        self._not_first = [*tokenizer.encode(" "), tokenizer.eot]
+        self._timestamp_rules = ApplyTimestampRules(
+            tokenizer, 0, max_initial_timestamp_index=TOKENS_PER_SECOND
+        )
 
-    def transcribe(self, windows: Sequence[np.ndarray]) -> list[str]:
-        """The text in each wave of at most 30 s."""
+    @torch.inference_mode()
+    def transcribe(self, windows: Sequence[np.ndarray], timed: bool) -> list[str]:
+        """The text in each wave of at most 30 s.
+
+        Whisper may skip whole sentences of a long recording, above all where the speaker changes. With
+        timestamps (`timed`) that is rarer, and it shows.
+        """
         texts = [""] * len(windows)
+        doubtful = []
         by_length = sorted(range(len(windows)), key=lambda i: -len(windows[i]))
-        with torch.inference_mode():
-            for start in range(0, len(windows), self._rows):
-                group = by_length[start : start + self._rows]
-                decoded = self._decode([self._network.encode(windows[i]) for i in group])
-                for i, hypothesis in zip(group, decoded, strict=True):
-                    if not hypothesis.invented:
-                        texts[i] = self._tokenizer.decode(hypothesis.tokens).strip()
+        for start in range(0, len(windows), self._rows):
+            group = by_length[start : start + self._rows]
+            hypotheses = self._decode([self._network.encode(windows[i]) for i in group], timed)
+            for i, hypothesis in zip(group, hypotheses, strict=True):
+                if not hypothesis.invented:
+                    texts[i] = self._tokenizer.decode(hypothesis.text).strip()
+                    if timed and self._may_have_skipped(hypothesis):
+                        doubtful.append(i)
+        if doubtful:
+            again = self.transcribe([half for i in doubtful for half in halves(windows[i])], timed)
+            for i, first, second in zip(doubtful, again[::2], again[1::2], strict=True):
+                texts[i] = f"{first} {second}".strip()
         return texts
 
-    def _decode(self, encodings: Sequence[Encoding]) -> list[Hypothesis]:
-        network, end = self._network, self._tokenizer.eot
-        cache: dict = {}
-        states = network.read(
-            torch.tensor([self._prompt] * self._rows, device=network.device), 0, encodings, cache
+    def _may_have_skipped(self, hypothesis: Hypothesis) -> bool:
+        zero, tokens = self._tokenizer.timestamp_begin, hypothesis.tokens
+        stamps = [(i, (token - zero) / TOKENS_PER_SECOND) for i, token in enumerate(tokens) if token >= zero]
+        stretches = pairwise([*stamps, (len(tokens), hypothesis.seconds)])
+        return hypothesis.seconds > _SHORTEST_HALVED_SECONDS and any(
+            min(end, hypothesis.seconds) - start > (j - i - 1) * _SLOW_SECONDS_A_TOKEN + _SKIPPED_SECONDS
+            for (i, start), (j, end) in stretches
         )
-        no_speech = network.logits(states[:, 0]).softmax(-1)[:, self._tokenizer.no_speech].tolist()
-        rows = [Hypothesis(p, finished=p > SURELY_NO_SPEECH) for p in no_speech[: len(encodings)]]
-        suppressed = self._not_first
-        for position in range(len(self._prompt), len(network.decoder.positional_embedding)):
-            scores, tokens = (network.logits(states[:, -1]) + suppressed).log_softmax(-1).max(-1)
-            for row, token, score in zip(rows, tokens.tolist(), scores.tolist(), strict=False):
+
+    def _decode(self, encodings: Sequence[Encoding], timed: bool) -> list[Hypothesis]:
+        network, tokenizer = self._network, self._tokenizer
+        prompt = tokenizer.sot_sequence if timed else tokenizer.sot_sequence_including_notimestamps
+        cache: dict = {}
+        states = network.read(torch.tensor([prompt] * self._rows, device=network.device), 0, encodings, cache)
+        no_speech = network.logits(states[:, 0]).softmax(-1)[:, tokenizer.no_speech].tolist()
+        rows = [
+            Hypothesis(e.seconds, self._english, no_speech[i], tokenizer.eot) for i, e in enumerate(encodings)
+        ]
+        for position in range(len(prompt), len(network.decoder.positional_embedding)):
+            logits = network.logits(states[:, -1])
+            tokens = [tokenizer.eot] * self._rows
+            for i, row in enumerate(rows):
                 if not row.finished:
-                    row.add(None if token == end else token, score)
+                    tokens[i] = self._extend(row, logits[i], timed)
             if all(row.finished for row in rows):
                 break
             windows = [None if row.finished else window for row, window in zip(rows, encodings, strict=True)]
-            states, suppressed = network.read(tokens[:, None], position, windows, cache), self._never
+            states = network.read(
+                torch.tensor(tokens, device=network.device)[:, None], position, windows, cache
+            )
         return rows
 
-
-def looping_tail(tokens: Sequence[int]) -> int:
-    """How many of the last tokens only repeat a phrase, more often than a speaker would. Otherwise 0."""
-    for period in range(1, len(tokens) // LOOP_REPEATS + 1):
-        span = max(LOOP_REPEATS * period, LOOP_TOKENS)
-        if len(tokens) >= span and tokens[-span:-period] == tokens[period - span :]:
-            return span - period
-    return 0
+    def _extend(self, row: Hypothesis, logits: torch.Tensor, timed: bool) -> int:
+        """Add the likeliest of the tokens that may come next."""
+        logits = logits + self._never
+        if not row.tokens:
+            logits[self._not_first] = -torch.inf
+        if timed:
+            self._timestamp_rules.apply(logits[None], torch.tensor([row.tokens], dtype=torch.long))
+        else:
+            logits[self._tokenizer.timestamp_begin :] = -torch.inf
+        score, token = logits.log_softmax(-1).max(-1)
+        row.add(int(token), float(score))
+        return int(token)

@@ -40,6 +40,7 @@ class Encoding:
 
     frames: Tensor  # (1, frames, width)
     log_counts: Tensor  # the log of how many of the window's frames each one stands for
+    seconds: float  # of audio, without the padding
 
 
 class _Attention(nn.Module):

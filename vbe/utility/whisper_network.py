@@ -10,7 +10,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 from torch.nn.functional import gelu
-from whisper.audio import HOP_LENGTH, N_FRAMES, N_SAMPLES, log_mel_spectrogram
+from whisper.audio import HOP_LENGTH, N_FRAMES, N_SAMPLES, SAMPLE_RATE, log_mel_spectrogram
 from whisper.model import AudioEncoder, TextDecoder
 
 from vbe.errors import ModelUnavailable
@@ -79,7 +79,7 @@ class Network(nn.Module):
         log_counts = counts.log().to(self.device)
         for block in encoder.blocks:
             x = block(x, mask=log_counts)
-        return Encoding(encoder.ln_post(x), log_counts)
+        return Encoding(encoder.ln_post(x), log_counts, len(wave) / SAMPLE_RATE)
 
     def read(self, tokens: Tensor, position: int, windows: Sequence[Encoding | None], cache: dict) -> Tensor:
         """The decoder's state after each of `tokens`, which follow the `position` tokens in `cache`."""
