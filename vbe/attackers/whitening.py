@@ -9,7 +9,6 @@ from vbe.metrics.similarity import centroids, unit
 # The training speakers' own differences are damped a little too, so that a few broad traits, such as gender,
 # do not drown the finer ones.
 BETWEEN_SPEAKERS = 0.1
-_LEAST_SCALE = 0.1  # of the median: a value that hardly varied in training is not thereby reliable
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,8 @@ def fit_whitening(vectors: np.ndarray, speaker: np.ndarray) -> Whitening:
     within = vectors - means.astype(np.float32)[index]
     within /= np.sqrt(max(len(vectors) - len(names), 1))
     scale = np.linalg.norm(within, axis=0)
-    scale = np.maximum(scale, _LEAST_SCALE * np.median(scale[scale > 0]) if scale.any() else 1)
+    # A value that hardly varied in training is not thereby reliable, so none is scaled up beyond the median.
+    scale = np.maximum(scale, np.median(scale[scale > 0]) if scale.any() else 1)
     rows = np.vstack([within, (means - mean) * np.sqrt(BETWEEN_SPEAKERS / len(names))], dtype=np.float32)
     rows /= scale
     return Whitening(mean, scale, *_principal_axes(rows))

@@ -16,7 +16,6 @@ from vbe.features.weights import Weights
 if TYPE_CHECKING:
     from torch import nn
 
-DEPTH = 2  # transformer layers; later ones tell more of the words and less of the speaker
 LEVEL = 0.05  # every wave is brought to this RMS, so that an anonymiser's gain changes nothing
 
 
@@ -34,7 +33,7 @@ class Encoder(Feature):
             revision=self._model.revision,
             engine=torch_engine(device),
             precision=fastest_precision(device),
-            recipe=f"1; mean and deviation of layers 0-{DEPTH}",
+            recipe="2; mean and deviation of the first three layers",
         )
 
     def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
@@ -51,5 +50,5 @@ class Encoder(Feature):
     def _layers(self) -> nn.Module:
         from vbe.features.transformer_networks import WaveLayers, WhisperLayers
 
-        kind = WhisperLayers if self._model.config["model_type"] == "whisper" else WaveLayers
-        return kind(self._model, DEPTH).to(self._device)
+        whisper = self._model.config["model_type"] == "whisper"
+        return (WhisperLayers(self._model) if whisper else WaveLayers(self._model, depth=2)).to(self._device)

@@ -70,12 +70,14 @@ def standardised(waves: Tensor) -> Tensor:
 
 
 class WhisperLayers(nn.Module):
-    """The first layers of Whisper's encoder, run on the speech alone and not on 30 s of padding."""
+    """Whisper's two convolutions and its first transformer layer, on the speech alone, with no padding.
 
-    def __init__(self, model: Transformer, depth: int) -> None:
+    Positions are left out: with them, statistics over time tell more of a wave's length than of its speaker.
+    """
+
+    def __init__(self, model: Transformer) -> None:
         super().__init__()
-        depth = min(depth, model.config.get("encoder_layers", depth))
-        whisper = load_pretrained(transformers.WhisperModel, model, encoder_layers=depth, decoder_layers=0)
+        whisper = load_pretrained(transformers.WhisperModel, model, encoder_layers=1, decoder_layers=0)
         self.encoder = whisper.encoder
         self._log_mel = transformers.WhisperFeatureExtractor(whisper.config.num_mel_bins)
 
@@ -84,17 +86,13 @@ class WhisperLayers(nn.Module):
             mel = self._log_mel(
                 wave.cpu().numpy(), sampling_rate=SAMPLE_RATE, padding=False, return_tensors="pt"
             )
-        x = gelu(self.encoder.conv2(gelu(self.encoder.conv1(mel.input_features.to(wave.device))))).mT
-        positions = self.encoder.embed_positions.weight[: x.shape[1]]
-        states, x = [x[0]], x + positions
-        for layer in self.encoder.layers:
-            x = layer(x, None)
-            states.append(x[0] - positions)  # or their mean would tell the length of the utterance
-        return states
+        first = gelu(self.encoder.conv1(mel.input_features.to(wave.device)))
+        second = gelu(self.encoder.conv2(first)).mT
+        return [first[0].T[::2], second[0], self.encoder.layers[0](second, None)[0]]
 
 
 class WaveLayers(nn.Module):
-    """The first layers of wav2vec2 or WavLM."""
+    """What enters the transformer of wav2vec2 or WavLM, and what leaves each of its first `depth` layers."""
 
     def __init__(self, model: Transformer, depth: int) -> None:
         super().__init__()
