@@ -44,7 +44,8 @@ def hold_back(utterances: Sequence[Utterance], genders: Mapping[str, str], seed:
     random = np.random.default_rng(seed)
     names, speaker = np.unique([u.speaker for u in utterances], return_inverse=True)
     sitting = np.unique([u.recording for u in utterances], return_inverse=True)[1]
-    enrolments, inputs = [], []
+    enrolments: list[np.ndarray] = []
+    inputs: list[int] = []
     for own in (random.permutation(np.flatnonzero(speaker == index)) for index in range(len(names))):
         if len(set(sitting[own])) == 1:
             sitting[own] = np.arange(len(own)) % 2

@@ -33,7 +33,7 @@ class Encoder(Feature):
             revision=self._model.revision,
             engine=torch_engine(device),
             precision=fastest_precision(device),
-            recipe="2; mean and deviation of the first three layers",
+            recipe="2; mean and deviation of three early layers",
         )
 
     def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
@@ -51,4 +51,4 @@ class Encoder(Feature):
         from vbe.features.transformer_networks import WaveLayers, WhisperLayers
 
         whisper = self._model.config["model_type"] == "whisper"
-        return (WhisperLayers(self._model) if whisper else WaveLayers(self._model, depth=2)).to(self._device)
+        return (WhisperLayers if whisper else WaveLayers)(self._model).to(self._device)

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -70,39 +70,54 @@ def standardised(waves: Tensor) -> Tensor:
 
 
 class WhisperLayers(nn.Module):
-    """Whisper's two convolutions and its first transformer layer, on the speech alone, with no padding.
+    """Three early layers of Whisper's encoder, run on the speech alone, with no padding.
 
     Positions are left out: with them, statistics over time tell more of a wave's length than of its speaker.
     """
 
     def __init__(self, model: Transformer) -> None:
         super().__init__()
-        whisper = load_pretrained(transformers.WhisperModel, model, encoder_layers=1, decoder_layers=0)
+        depth = _first_third(model, "encoder_layers")
+        whisper = load_pretrained(transformers.WhisperModel, model, encoder_layers=depth, decoder_layers=0)
         self.encoder = whisper.encoder
         self._log_mel = transformers.WhisperFeatureExtractor(whisper.config.num_mel_bins)
 
     def forward(self, wave: Tensor) -> list[Tensor]:
         with torch.autocast(wave.device.type, enabled=False):
             mel = self._log_mel(
-                wave.cpu().numpy(), sampling_rate=SAMPLE_RATE, padding=False, return_tensors="pt"
+                wave.cpu().numpy(), sampling_rate=SAMPLE_RATE, padding="do_not_pad", return_tensors="pt"
             )
         first = gelu(self.encoder.conv1(mel.input_features.to(wave.device)))
-        second = gelu(self.encoder.conv2(first)).mT
-        return [first[0].T[::2], second[0], self.encoder.layers[0](second, None)[0]]
+        states = [first.mT[:, ::2], gelu(self.encoder.conv2(first)).mT]
+        for layer in self.encoder.layers:
+            states.append(layer(states[-1], None))
+        return _three(states, len(self.encoder.layers))
 
 
 class WaveLayers(nn.Module):
-    """What enters the transformer of wav2vec2 or WavLM, and what leaves each of its first `depth` layers."""
+    """Three early layers of wav2vec2 or WavLM."""
 
-    def __init__(self, model: Transformer, depth: int) -> None:
+    def __init__(self, model: Transformer) -> None:
         super().__init__()
-        depth = min(depth, model.config.get("num_hidden_layers", depth))
+        depth = _first_third(model, "num_hidden_layers")
         self.encoder = load_pretrained(transformers.AutoModel, model, num_hidden_layers=depth)
         self._normalise = model.normalise
 
     def forward(self, wave: Tensor) -> list[Tensor]:
         wave = standardised(wave) if self._normalise else wave
-        return [state[0] for state in self.encoder(wave[None], output_hidden_states=True).hidden_states]
+        states = self.encoder(wave[None], output_hidden_states=True).hidden_states
+        return _three(states, self.encoder.config.num_hidden_layers)
+
+
+def _first_third(model: Transformer, setting: str) -> int:
+    """How many layers to run. The later ones tell more of the words and less of the speaker."""
+    return max(1, model.config.get(setting, 0) // 3)
+
+
+def _three(states: Sequence[Tensor], depth: int) -> list[Tensor]:
+    """Evenly spaced, up to the last."""
+    step = max(1, depth // 2)
+    return [state[0] for state in states[-1 - 2 * step :: step]]
 
 
 @torch.inference_mode()

@@ -10,8 +10,6 @@ from vbe.features.lazy import loaded_once
 from vbe.features.transformer_files import TORCH_ARCHIVE, WAVE_MODELS, find_transformer
 from vbe.features.weights import Weights
 
-HEADLESS_DEPTH = 6
-
 
 class WavLM(Feature):
     """The embedding of the model's speaker head. Without a head: layer statistics, averaged over layers."""
@@ -27,7 +25,7 @@ class WavLM(Feature):
             revision=self._model.revision,
             engine=torch_engine(device),
             precision="float32",
-            recipe="1; speaker head" if self._model.has_head else f"1; mean of layers 0-{HEADLESS_DEPTH}",
+            recipe="1; speaker head" if self._model.has_head else "1; mean of three early layers",
         )
 
     def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
@@ -43,5 +41,5 @@ class WavLM(Feature):
         device = self._device
         if self._model.has_head:
             return load_headed(self._model).to(device).embed_array
-        layers = WaveLayers(self._model, HEADLESS_DEPTH).to(device)
+        layers = WaveLayers(self._model).to(device)
         return lambda wave: layer_statistics(layers, wave, device, "float32").mean(axis=0).ravel()
