@@ -5,8 +5,7 @@ import sqlalchemy as sa
 from db.tables import accounts
 
 
-def put(connection: sa.Connection, name: str, key_hash: str) -> None:
-    remove(connection, name)
+def add(connection: sa.Connection, name: str, key_hash: str) -> None:
     connection.execute(accounts.insert(), {"name": name, "key_hash": key_hash})
 
 

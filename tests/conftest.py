@@ -44,9 +44,14 @@ def home(cold_home, shared_home):
     return cold_home
 
 
-@pytest.fixture(autouse=True)
-def _hide_lazy_modules():
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_call():
     """Hypothesis reads every loaded module, which makes SpeechBrain's lazy ones import missing extras."""
     for name, module in list(sys.modules.items()):
         if type(module).__module__.startswith("speechbrain"):
             del sys.modules[name]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems():
+    pytest_runtest_call()

@@ -61,8 +61,9 @@ GROUPS = {
             {
                 "anonymised": ("Anonymised speech", _SPEECH),
                 "original": ("Original speech", "The same utterances by the same names, for comparison."),
+                "train": _TRAIN,
             },
-            {"train": _TRAIN, "lists": _LISTS},
+            {"lists": _LISTS},
         ),
         Form(
             "embeddings",

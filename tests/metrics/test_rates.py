@@ -82,7 +82,8 @@ def test_four_of_four_is_not_certain():
     arr = restoration(np.zeros(4), np.ones(4), 0.5, np.arange(4))["arr"]
     assert arr.value == arr.high == 1
     assert arr.low < 0.5
-    assert mean_over_verifiers([arr, Estimate(None), Estimate(0.5)]).value == 0.75
+    half = restoration(np.zeros(4), np.arange(4) % 2, 0.5, np.arange(4))["arr"]
+    assert mean_over_verifiers([arr, Estimate(None), half]).value == 0.75
 
 
 def test_corpus_and_mean_wer_differ_and_an_empty_reference_is_defined():

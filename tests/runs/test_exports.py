@@ -45,6 +45,7 @@ def test_typed_text_stays_text(run):
     assert "<script" not in page
     assert "<i>" not in page
     with zipfile.ZipFile(io.BytesIO(exported(run, "analysis"))) as archive:
+        assert archive.read("rank-disclosure.csv").startswith(b"Feature,Scenario,MeanD bits,MeanD bits low,")
         assert b"\n'=<i>x</i>," in archive.read("speakers-most-exposed-first.csv")
 
 

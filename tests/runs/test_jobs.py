@@ -1,8 +1,12 @@
+import shutil
+import time
+from types import SimpleNamespace
+
 import pytest
 
 import vbe
 from tests.made import vectors_file
-from vbe.runs.jobs import queue, worker
+from vbe.runs.jobs import queue, supervisor, worker
 from vbe.runs.store import ANYONE, HOST, Visitor
 
 ANN, BOB = Visitor("ann"), Visitor("bob")
@@ -112,3 +116,14 @@ def test_quotas(submit, home):
     assert not list((home / "uploads").iterdir())
     assert submit(BOB)
     assert all(submit(HOST) for _ in range(3))
+
+
+def test_jobs_fail_with_a_reason_when_the_worker_cannot_start(submit, monkeypatch):
+    job, naps = submit(), iter(range(supervisor.MAX_FAILED_STARTS - 1))
+    monkeypatch.setattr(supervisor, "sys", SimpleNamespace(executable=shutil.which("false"), path=[]))
+    monkeypatch.setattr(
+        supervisor, "time", SimpleNamespace(monotonic=time.monotonic, sleep=lambda _: next(naps))
+    )
+    with pytest.raises(StopIteration):
+        supervisor._supervise()
+    assert "cannot start" in queue.get_job(job, ANN).error

@@ -113,8 +113,10 @@ def test_who_may_see_and_change_a_run(add):
 
 
 def test_accounts_keep_only_a_hash(home):
-    old, key = accounts.add_account("ann"), accounts.add_account("ann")
-    assert [accounts.key_holder(one) for one in (key, old, "")] == ["ann", None, None]
+    key = accounts.add_account("ann")
+    with pytest.raises(vbe.InputError, match="exists"):
+        accounts.add_account("ann")
+    assert [accounts.key_holder(one) for one in (key, key[:-1], "")] == ["ann", None, None]
     assert not any(key.encode() in file.read_bytes() for file in home.glob("vbe.sqlite*"))
     accounts.remove_account("ann")
     assert accounts.key_holder(key) is None

@@ -35,6 +35,16 @@ def test_published_examples(data):
     assert counts(unprotected) == (0, 0, None)
     assert unprotected.metric("mean", "purified", "arr").value is None
     assert "0 of 0" in unprotected.headline
+    folder = data / "protected"
+    swapped = vbe.evaluate_purification(
+        folder / "antifake/protected",
+        folder / "clean",
+        folder / "clean",
+        enrol=data / "eval",
+        threshold="dvector=0.75",
+        settings=vbe.Settings(utility=()),
+    )
+    assert any("swapped" in warning for warning in swapped.warnings)
 
 
 @pytest.mark.parametrize("protection", ["antifake", "attackvc", "voiceguard"])

@@ -109,6 +109,8 @@ def test_original_vectors_add_scenarios(tmp_path):
     rates = {m.scenario: m.value for m in run.metrics if m.metric == "identification_rate"}
     assert rates["original"] == 1 > rates["ignorant"] > rates["lazy-informed"]
     assert "original" not in run.headline
+    assert not run.warnings
+    assert "swapped" in vbe.evaluate_embeddings(tmp_path / "o.npz", original=tmp_path / "a.npz").warnings[0]
 
 
 @pytest.mark.parametrize("distance", ["cosine", "euclidean"])

@@ -43,6 +43,7 @@ def main() -> None:
         app(prog_name="vbe")
     except SystemExit as leaving:
         if leaving.code == INTERRUPTED:  # Python would wait for the batches that are still under way
+            print("Interrupted. Features and transcripts made so far are cached.", file=sys.stderr)
             os._exit(INTERRUPTED)
         raise
     except VbeError as error:

@@ -49,7 +49,7 @@ class _Bars(Progress):
     def note(self, message: str) -> None:
         if message not in self._noted:
             self._noted.add(message)
-            say(message, ERR)
+            say(message, ERR, "yellow" if message.startswith("Warning") else "")
 
 
 class _BarsWithPreview(_Bars):
@@ -106,31 +106,27 @@ def _explain(tables: Sequence[Table]) -> None:
         say("\n" + "\n".join(f"{term}: {meaning}" for term, meaning in terms.items()), style="dim")
 
 
-def print_warnings(runs: Sequence[Run]) -> None:
-    for warning in dict.fromkeys(warning for run in runs for warning in run.warnings):
-        say(f"Warning: {warning}", ERR, "yellow")
-
-
 def print_run(run: Run, as_json: bool) -> None:
     from vbe.runs.views.results import main_tables
 
     if as_json:
-        print_warnings([run])
         print_json(run.as_json())
         return
     print_heading(run)
     print_tables(main_tables(run.metrics))
-    say(f"\nFor the fitted figures, who is exposed and the methods: vbe runs show {run.id}")
+    say(f"\nFor the leak test, the fitted figures, who is exposed and the methods: vbe runs show {run.id}")
+    weak = run.track == "privacy" and not any(m.scenario == "semi-informed" for m in run.metrics)
+    if weak and run.source == "audio" and not run.benchmark:
+        say("Pretrained attackers flatter a system. For the semi-informed attack, add --train.")
 
 
 def print_heading(run: Run) -> None:
-    print_warnings([run])
     say(f"\nRun {run.id}: {run.name}", style="bold")
     say(run.headline)
     if run.refusal:
         say(f"Not ranked. {run.refusal}", style="yellow")
     if run.unavailable:
-        say(f"Not measured, because a model was unavailable: {', '.join(run.unavailable)}.", style="yellow")
+        say(f"Not measured: {', '.join(run.unavailable)}.", style="yellow")
 
 
 def print_sections(sections: Sequence[Section]) -> None:

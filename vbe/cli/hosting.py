@@ -48,7 +48,7 @@ def clear_cache() -> None:
 
 @accounts.command()
 def add(name: str) -> None:
-    """Make an account, or give one a new key. The key is shown only now."""
+    """Make an account. Its key is shown only now."""
     from vbe.runs.accounts import add_account
 
     print(add_account(name))

@@ -27,7 +27,9 @@ References = Annotated[
 ]
 Train = Annotated[
     list[Path] | None,
-    typer.Option(help="Other speakers' speech, for the semi-informed attack. May be repeated."),
+    typer.Option(
+        metavar="DIR", help="Other speakers' speech, for the semi-informed attack. May be repeated."
+    ),
 ]
 Enrol = Annotated[
     Path | None,

@@ -55,6 +55,8 @@ def show(run_id: RunId, as_json: options.Json = False) -> None:
         console.print_json(run.as_json())
         return
     console.print_heading(run)
+    for remark in (*run.warnings, *(f"{name}: {why}" for name, why in run.unavailable.items())):
+        console.say(remark, style="yellow")
     console.print_sections(sections(run, vbe.get_evidence(run_id, embeddings=False)))
 
 

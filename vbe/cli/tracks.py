@@ -159,7 +159,6 @@ def purifiers(
             settings=settings,
             progress=progress,
         )
-    console.print_warnings(runs)
     if as_json:
         console.print_json({"runs": [run.as_json() for run in runs]})
     else:

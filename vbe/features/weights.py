@@ -128,7 +128,7 @@ def _download(repo_id: str, files: Sequence[str]) -> Path:
         reason = f"the hub answered {status}" if status else _why(error)
     raise ModelUnavailable(
         f"{repo_id} could not be downloaded ({reason}): copy {', '.join(files)} from "
-        f"https://huggingface.co/{repo_id} into a folder, and name that folder as the model's source."
+        f"https://huggingface.co/{repo_id} into a folder, and name that folder (`vbe models` shows how)."
     )
 
 

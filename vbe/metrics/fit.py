@@ -22,6 +22,7 @@ def fit(p: np.ndarray, inputs: int) -> np.ndarray:
     free = p[:, 0] < 1 - 1e-9
     if p.shape[1] > 2 and free.any():
         fitted[free] = beta_binomial(p.shape[1], *parameters(p[free], inputs))
+    fitted[:, 0] = np.where(p[:, 0] > 0, p[:, 0], fitted[:, 0])  # exactly, so that the two round alike
     return fitted
 
 

@@ -135,7 +135,8 @@ def _quantile(resamples: np.ndarray, speakers: int) -> float:
     """Student's t, widened by Edgeworth's term for skew: a few speakers often make most of the errors."""
     spread = np.nanstd(resamples)
     skew = np.nanmean((resamples - np.nanmean(resamples)) ** 3) / spread**3 if spread > 1e-9 else 0
-    return float(stdtrit(speakers - 1, 0.975) * (1 + min(skew**2, 1)))
+    # The term is a small correction, and Wilson's form is skewed already, so it is capped.
+    return float(stdtrit(speakers - 1, 0.975) * (1 + min(skew**2, 0.25)))
 
 
 def _variance(resamples: np.ndarray, speakers: int) -> float:

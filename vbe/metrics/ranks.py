@@ -20,6 +20,11 @@ class Ranks:
     references: int
 
     @property
+    def middle(self) -> np.ndarray:
+        """Each input's rank; the middle of its span where there is a tie."""
+        return self.better + (self.tied + 1) / 2
+
+    @property
     def first(self) -> np.ndarray:
         """Each input's share of rank 1."""
         return (self.better == 0) / self.tied

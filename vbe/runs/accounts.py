@@ -10,12 +10,14 @@ from vbe.runs.storage import reading, writing
 
 
 def add_account(name: str) -> str:
-    """Return the account's key, which replaces any earlier one. Only its hash is kept."""
+    """Return the new account's key. Only its hash is kept."""
     if not re.fullmatch(r"[\w.-]{1,40}", name):
         raise InputError("An account's name takes 1 to 40 letters, digits, dots, dashes or underscores.")
     key = f"vbe_{secrets.token_urlsafe(24)}"
     with writing() as connection:
-        queries.put(connection, name, _hash(key))
+        if name in queries.names(connection):
+            raise InputError(f"The account {name} exists: to replace its key, remove it and add it again.")
+        queries.add(connection, name, _hash(key))
     return key
 
 

@@ -203,7 +203,8 @@ def open_training(
         distinct = {u.digest: u for part in parts for u in part.utterances}
         utterances = tuple(sorted(distinct.values(), key=lambda u: (u.id, u.digest)))
         left_out = tuple(item for part in parts for item in part.left_out)
-        yield Corpus(parts[0].root, parts[0].layout, utterances, left_out=left_out) if parts else None
+        genders = {speaker: gender for part in parts for speaker, gender in part.genders.items()}
+        yield Corpus(parts[0].root, parts[0].layout, utterances, genders, left_out) if parts else None
 
 
 def _read_lists(lists: Source | None, limits: Limits) -> tuple[dict[str, TrialList], dict[str, str]]:

@@ -1,4 +1,4 @@
-"""The T10-2 check: signs that a run's EER flatters the system."""
+"""Signs that a run's figures mislead. Most are the T10-2 check, of an EER that flatters the system."""
 
 import numpy as np
 
@@ -15,7 +15,17 @@ APART = 0.9  # two sets of speech that can be sorted this well were not processe
 
 
 def findings(evidence: Evidence, figures: Figures) -> list[str]:
-    return [found for found in (_eer_hides_leak(figures), _enrolment_mismatch(evidence)) if found]
+    checks = _eer_hides_leak(figures), _enrolment_mismatch(evidence), _swapped(figures)
+    return [found for found in checks if found]
+
+
+def _swapped(figures: Figures) -> str | None:
+    rates = {key: rate for key, rate in figures.items() if key.metric == "identification_rate"}
+    original = [rate.high or 1 for key, rate in rates.items() if key.scenario == "original"]
+    anonymised = [rate.low or 0 for key, rate in rates.items() if key.scenario == "lazy-informed"]
+    if original and anonymised and max(anonymised) > max(original):
+        return "The anonymised speech is easier to identify than the original: are the two swapped?"
+    return None
 
 
 def _eer_hides_leak(figures: Figures) -> str | None:

@@ -79,6 +79,7 @@ class Outcome:
 
     def warn(self, message: str) -> None:
         self.warnings.append(message)
+        self.progress.note(f"Warning: {message}")
 
     def leave_out(self, where: str, items: Sequence[LeftOut]) -> None:
         """Record every item, and name the first few in a warning."""
@@ -112,6 +113,10 @@ class Outcome:
             "fingerprint": fingerprint(zip(split.utterance, split.speaker, split.role, strict=True))
         }
 
+    def go_without(self, name: str, reason: str) -> None:
+        self.unavailable[name] = reason
+        self.progress.note(f"Going on without {name}: {reason}")
+
     def load(self, name: str, make: Callable[[], Model], *, named: bool) -> Model | None:
         """A model, or None when a default one cannot be had. Nothing ever stands in for it."""
         try:
@@ -119,8 +124,7 @@ class Outcome:
         except ModelUnavailable as error:
             if named:
                 raise
-            self.unavailable[name] = str(error)
-            self.progress.note(f"Going on without {name}: {error}")
+            self.go_without(name, str(error))
             return None
         self.provenance["models"][model.card.name] = asdict(model.card)
         return model

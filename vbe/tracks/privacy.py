@@ -91,7 +91,8 @@ def check_size(speakers: int, utterances: int) -> None:
 
 def conclude(outcome: Outcome) -> None:
     outcome.figures |= measure_privacy(outcome.evidence, outcome.progress)
-    outcome.warnings += findings(outcome.evidence, outcome.figures)
+    for finding in findings(outcome.evidence, outcome.figures):
+        outcome.warn(finding)
 
 
 def listed_speakers(lists: Mapping[str, TrialList]) -> dict[str, str]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from vbe.corpus.names import sentence_of
+from vbe.corpus.records import VerifierScores
 from vbe.corpus.speech import Corpus, LeftOut, Utterance
 from vbe.errors import InputError
 from vbe.metrics.ranks import Ranks
@@ -48,7 +49,7 @@ def evaluate_speech(
     set_aside = [u for u in (enrol or corpora["clean"]).utterances if u.id in used and u.id not in tested]
     all_clean = sorted(speech["clean"] + set_aside, key=lambda u: u.id)
 
-    verifiers = load_features(outcome, DEFAULT_VERIFIERS)
+    verifiers = load_features(outcome, [name for name in thresholds if name] or DEFAULT_VERIFIERS)
     for name, verifier in verifiers.items():
         if verifier.distance != "cosine":
             raise InputError(f"{name} is no speaker verifier: use {', '.join(DEFAULT_VERIFIERS)}.")
@@ -128,7 +129,14 @@ def conclude_purification(outcome: Outcome) -> None:
                 "and is left out of the mean. This does not mean that the protection held."
             )
         elif key.metric == "blocked_count" and (blocked.value or 0) < FEW_BLOCKED:
-            outcome.warn(f"The ARR for {key.feature} rests on few blocked utterances: {blocked.value:.0f}.")
+            tested = outcome.figures[key._replace(metric="test_count")].value
+            outcome.warn(
+                f"The ARR for {key.feature} rests on few utterances: the protection blocked "
+                f"{blocked.value:.0f} of {tested:.0f}."
+            )
+    for (verifier,), scores in outcome.evidence.all(VerifierScores).items():
+        if np.mean(scores.protected > scores.clean) > 0.9:
+            outcome.warn(f"For {verifier}, the protected speech scores above the clean: are the two swapped?")
     for (verifier, version, _), ranks in outcome.evidence.all(Ranks).items():
         if version == "protected" and ranks.better.mean() > 0.6 * (ranks.references - 1):
             outcome.warn(

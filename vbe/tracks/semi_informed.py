@@ -36,8 +36,10 @@ def attack(outcome: Outcome, features: Mapping[str, Feature], training: Corpus) 
         )
         raw = evidence.get(Vectors, name, "anonymised")
         adapted[name] = back_ends[name].transform(raw.embedding)
-    if len(adapted) > 1:
-        outcome.provenance["fusion_weights"] = quick.fusion_weights(back_ends)
-        adapted["fusion"] = quick.fuse(adapted, back_ends)
+    # A feature that was trained on these speakers would look far better on them than it is.
+    fair = {n: back_ends[n] for n, f in features.items() if f.training_speakers.isdisjoint(training.speakers)}
+    if len(fair) > 1:
+        outcome.provenance["fusion_weights"] = quick.fusion_weights(fair)
+        adapted["fusion"] = quick.fuse({name: adapted[name] for name in fair}, fair)
     for name, vectors in adapted.items():
         evidence.add(Vectors(raw.utterance, vectors.astype("float32"), "cosine"), name, "adapted")

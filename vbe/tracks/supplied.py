@@ -41,7 +41,13 @@ def evaluate_vectors(
     for name, one in given.items():
         count, length = one.embedding.shape
         found = f"{len(np.unique(one.speaker))} speakers, {count} vectors of length {length}"
-        outcome.record_arrays(name, found, one.utterance, one.speaker, one.embedding)
+        outcome.record_arrays(
+            "original" if name == "original" else "anonymised",
+            found,
+            one.utterance,
+            one.speaker,
+            one.embedding,
+        )
         if distance == "cosine" and (zero := one.utterance[~one.embedding.any(axis=1)]).size:
             outcome.warn(
                 f"{len(zero)} vectors, such as {zero[0]}, are all zeros, and tie with every reference."
@@ -62,7 +68,14 @@ def evaluate_score_tables(
     outcome = Outcome("privacy", "scores", settings, progress)
     for subset, table in tables.items():
         found = f"{len(table.utterance)} inputs, {len(table.reference)} references"
-        outcome.record_arrays(subset, found, table.utterance, table.speaker, table.reference, table.score)
+        outcome.record_arrays(
+            "scores" if subset == "all" else subset,
+            found,
+            table.utterance,
+            table.speaker,
+            table.reference,
+            table.score,
+        )
         outcome.evidence.add(table, "scores", _known(scenario), subset)
         check_size(len(table.reference), len(table.utterance))
         _check_unselected(outcome, table)

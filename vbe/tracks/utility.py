@@ -35,7 +35,7 @@ def load_utility(outcome: Outcome, speech: Speech) -> UtilityModels:
         reason = "WER needs transcripts, or the original speech to compare with: give one, or --utility mos."
         if named:
             raise InputError(reason)
-        outcome.unavailable["whisper"] = reason
+        outcome.go_without("whisper", reason)
     elif "wer" in wanted:
         make = partial(Whisper, settings.whisper, settings.language, settings.device)
         whisper = outcome.load("whisper", make, named=named or settings.whisper is not None)

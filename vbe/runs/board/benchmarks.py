@@ -203,8 +203,11 @@ def _with_available_models(outcome: Outcome, defaults: Sequence[str], speech: Co
     load_features(outcome, defaults)
     utility = load_utility(outcome, {"untouched": speech.utterances, "entry": speech.utterances})
     if not utility.whisper:
-        why = outcome.unavailable.get("whisper", "Do not leave wer out of --utility.")
-        raise ModelUnavailable(f"A benchmark needs Whisper, or noise would top its board. {why}")
+        needed, why = (
+            "A benchmark needs WER, or noise would top its board.",
+            outcome.unavailable.get("whisper"),
+        )
+        raise ModelUnavailable(f"{needed} {why}") if why else InputError(f"{needed} Keep wer in --utility.")
     return replace(
         settings,
         features=[

@@ -38,8 +38,8 @@ def require_all(corpus: Corpus, wanted: Mapping[str, str]) -> None:
         ]
         raise InputError(
             f"The entry is not ranked, because {len(missing)} of the pack's {len(wanted)} utterances are "
-            f"missing or unusable, such as {'; '.join(named)}. Process every file, keep its name, and "
-            "submit again."
+            f"missing or unusable, such as {'; '.join(named)}. Process every file in every folder of the "
+            "pack, keep its name, and submit again."
         )
 
 

@@ -8,6 +8,8 @@ import zipfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple, fields, replace
 
+import numpy as np
+
 from vbe.corpus.records import VerifierScores
 from vbe.errors import InputError
 from vbe.metrics.ranks import Ranks
@@ -19,7 +21,10 @@ from vbe.runs.store import HOST, Visitor, get_evidence, get_run
 from vbe.runs.views.methods import utility_methods
 from vbe.runs.views.results import detail_table, main_tables
 from vbe.runs.views.sections import sections
+from vbe.runs.views.table import Table
 from vbe.tracks.evidence import Evidence, Quality, Transcripts
+
+_FIGURE = re.compile(r"(-?\d+\.\d+)(?: \[(\S+), (\S+)\])?")
 
 
 def csv_bytes(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
@@ -55,8 +60,11 @@ def _latex(run: Run, _: Evidence) -> bytes:
     # A table with no note of its own is the utility's, which needs its method beside it.
     tables = [replace(table, note=table.note or " ".join(utility_methods(run))) for table in tables]
     remarks = [r"Needs \usepackage{booktabs,adjustbox}", run.headline, *run.warnings]
+    remarks += [f"Not measured: {name}" for name in run.unavailable]
     comments = [f"% {' '.join(remark.split())}" for remark in remarks]
-    return "\n".join([*comments, *(latex_table(table, about) for table in tables)]).encode()
+    return "\n".join(
+        [*comments, *(latex_table(table, about, _slug(f"run {run.id} {table.title}")) for table in tables)]
+    ).encode()
 
 
 def _report(run: Run, evidence: Evidence) -> bytes:
@@ -71,36 +79,46 @@ def _figures(run: Run, evidence: Evidence) -> bytes:
     drawn = [section for section in sections(run, evidence) if section.plots]
     if not drawn:
         raise InputError(f"Run {run.id} has no ranks or verifier scores to plot.")
-    return zip_bytes(
-        (f"{_slug(s.title)}.{kind}", sheet(s.plots, kind)) for s in drawn for kind in ("pdf", "png")
-    )
+    sheets = [(f"{_slug(s.title)}.{kind}", sheet(s.plots, kind)) for s in drawn for kind in ("pdf", "png")]
+    panels = [(f"panels/{_slug(plot.title)}.pdf", sheet([plot], "pdf")) for s in drawn for plot in s.plots]
+    return zip_bytes([*sheets, *panels])
 
 
 def _analysis(run: Run, evidence: Evidence) -> bytes:
     """Every table of the run's page, and the per-utterance results at full precision."""
-    tables = [table for section in sections(run, evidence) for table in section.tables]
     files = [
-        (f"{_slug(t.title)}.csv", csv_bytes(t.columns, (map(_numeric, row) for row in t.rows)))
-        for t in tables
+        (f"{_slug(t.title)}.csv", _table_csv(t)) for part in sections(run, evidence) for t in part.tables
     ]
-    for name, kind in (
-        ("ranks", Ranks),
-        ("scores", VerifierScores),
-        ("transcripts", Transcripts),
-        ("mos", Quality),
-    ):
-        for key, record in evidence.all(kind).items():
-            columns = {
-                field: value.tolist() for field, value in vars(record).items() if hasattr(value, "tolist")
-            }
-            content = csv_bytes(list(columns), zip(*columns.values(), strict=True))
+    kinds: dict[str, type] = {
+        "ranks": Ranks,
+        "scores": VerifierScores,
+        "transcripts": Transcripts,
+        "mos": Quality,
+    }
+    for name, kind in kinds.items():
+        records: dict[tuple[str, ...], object] = evidence.all(kind)
+        for key, record in records.items():
+            columns = {field: value for field, value in vars(record).items() if isinstance(value, np.ndarray)}
+            if isinstance(record, Ranks):
+                columns["rank"] = record.middle
+            content = csv_bytes(list(columns), zip(*(c.tolist() for c in columns.values()), strict=True))
             files.append((f"utterances/{_slug(' '.join([name, *key]))}.csv", content))
     return zip_bytes(files)
 
 
-def _numeric(cell: str) -> str | float:
-    """A negative figure is a number, which needs no apostrophe."""
-    return float(cell) if re.fullmatch(r"-\d+\.\d+", cell) else cell
+def _table_csv(table: Table) -> bytes:
+    """A figure with an interval becomes three columns of numbers."""
+    columns: dict[str, list[str | float]] = {}
+    for at, title in enumerate(table.columns):
+        cells = [row[at] for row in table.rows]
+        found = [_FIGURE.fullmatch(cell) if at >= table.labels else None for cell in cells]
+        columns[title] = [
+            float(match[1]) if match else cell for match, cell in zip(found, cells, strict=True)
+        ]
+        if any(match and match[2] for match in found):
+            for group, side in ((2, "low"), (3, "high")):
+                columns[f"{title} {side}"] = [float(m[group]) if m and m[group] else "" for m in found]
+    return csv_bytes(list(columns), zip(*columns.values(), strict=True))
 
 
 def _slug(text: str) -> str:

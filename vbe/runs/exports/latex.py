@@ -19,16 +19,18 @@ _ESCAPES = str.maketrans(
 )
 
 
-def latex_table(table: Table, about: str) -> str:
+def latex_table(table: Table, about: str, label: str) -> str:
     def line(cells: Sequence[str]) -> str:
         return " & ".join(cell.translate(_ESCAPES) for cell in cells) + r" \\"
 
-    caption = f"{table.title}: {about}. {table.note}".strip().translate(_ESCAPES)
+    terms = [f"{term}: {meaning}." for term, meaning in table.terms.items() if term[0].isupper()]
+    caption = " ".join([f"{table.title}: {about}.", table.note, *terms]).translate(_ESCAPES)
     return "\n".join(
         [
             r"\begin{table*}",
             r"\centering",
             rf"\caption{{{caption}}}",
+            rf"\label{{tab:{label}}}",
             r"\begin{adjustbox}{max width=\textwidth}",
             rf"\begin{{tabular}}{{{'l' * table.labels}{'r' * (len(table.columns) - table.labels)}}}",
             r"\toprule",

@@ -119,6 +119,13 @@ def cancel_job(job_id: int, visitor: Visitor) -> None:
         queries.update(connection, job_id, ["running"], state="cancelling")
 
 
+def fail_waiting_jobs(reason: str) -> None:
+    with writing(snapshot=False) as connection:
+        for job in queries.active(connection):
+            queries.update(connection, job["id"], queries.ACTIVE, state="failed", error=reason)
+            delete_uploads(job["request"])
+
+
 def uploads_folder() -> Path:
     return home() / "uploads"
 

@@ -22,8 +22,7 @@ def genders(evidence: Evidence) -> dict[str, str]:
 def by_speaker(ranks: Ranks, gender: dict[str, str]) -> Table:
     names, index, counts = np.unique(ranks.speaker, return_inverse=True, return_counts=True)
     bits, first, place = (
-        np.bincount(index, values) / counts
-        for values in (input_disclosure(ranks), ranks.first, ranks.better + (ranks.tied + 1) / 2)
+        np.bincount(index, values) / counts for values in (input_disclosure(ranks), ranks.first, ranks.middle)
     )
     rows = [
         [

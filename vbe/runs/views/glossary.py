@@ -11,7 +11,7 @@ GLOSSARY = {
     "N": "the number of reference speakers that the attacker chooses among",
     "EER": "equal error rate of speaker verification; 50% is guessing",
     "ARR": "authentication restoration rate: of the utterances that the protection blocked, the share "
-    "verified again after purification. Lower means the protection holds",
+    "verified again after purification. A protection wants it low, a purifier high",
     "Blocked": "protected utterances that the verifier rejects",
     "Bits given back": "the purified speech's MeanD less the protected speech's",
     "Broken": "utterances verified before purification but rejected after it",

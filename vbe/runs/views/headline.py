@@ -49,9 +49,8 @@ def leak(metrics: Sequence[Metric]) -> str:
         return sentence
     if p > 0.05 and least_p(int(same["reference_count"].value or 0)) * len(tests) > 0.025:
         return f"{sentence} There are too few speakers to test that against perfect anonymisation."
-    return (
-        f"{sentence} On this data the system {verdict} perfect anonymisation (permutation test, p = {p:.3f})."
-    )
+    tried = f", allowing for {len(tests)} attackers" if len(tests) > 1 else ""
+    return f"{sentence} On this data the system {verdict} perfect anonymisation (p = {p:.3f}{tried})."
 
 
 CUES = {
@@ -76,14 +75,23 @@ def _privacy(metrics: Sequence[Metric]) -> str:
         return (
             f"The lowest equal error rate is {lowest:.1%}; guessing gives 50%. The scores allow no ranking."
         )
-    same = beside(metrics, best)
-    references = same["reference_count"].value or 1
+    # The attacker who is most often right need not be the one whose ranks disclose most.
+    rates = [m for m in metrics if m.metric == "identification_rate"]
+    keenest = max(
+        (m for m in rates if (m.scenario == "original") == (best.scenario == "original")),
+        key=lambda m: (m.value or 0, m == beside(metrics, best)[m.metric]),
+    )
+    references, among = (beside(metrics, m)["reference_count"].value or 1 for m in (keenest, best))
     speech = " of original speech" if best.scenario == "original" else ""
+    whose = (
+        "Its ranks"
+        if keenest in beside(metrics, best).values()
+        else f"The ranks of {best.feature} ({best.scenario})"
+    )
     return (
-        f"The strongest attacker ({best.feature}, {best.scenario}) picks the right speaker out of "
-        f"{references:.0f} in {_share(same['identification_rate'].value or 0)} of utterances{speech}; "
-        f"chance is {100 / references:.2g}%. "
-        f"Its ranks disclose {best.value:.2f} of {math.log2(references):.2f} bits."
+        f"The strongest attacker ({keenest.feature}, {keenest.scenario}) picks the right speaker out of "
+        f"{references:.0f} in {_share(keenest.value or 0)} of utterances{speech}; chance is "
+        f"{100 / references:.3g}%. {whose} disclose {best.value:.2f} of {math.log2(among):.2f} bits."
     )
 
 

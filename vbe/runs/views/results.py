@@ -50,7 +50,16 @@ def purifier_table(runs: Sequence[Run]) -> Table:
         [run.name, *(cell(own.get(key), key[1]) for key in columns.values())]
         for run, own in zip(runs, found, strict=True)
     ]
-    note = f"{INTERVALS} Simple purifiers give a lower bound on what a learned one can restore."
+    blocked = {
+        f"{group['blocked_count'].value:.0f} of {group['test_count'].value:.0f} for {feature}": None
+        for run in runs
+        for (feature, _, _), group in grouped(run.metrics).items()
+        if "blocked_count" in group
+    }
+    note = (
+        f"The protection blocked {', '.join(blocked)}. {INTERVALS} Simple purifiers give a lower bound on "
+        "what a learned one can restore."
+    )
     return Table("Purifiers against verifiers", ["Purifier", *columns], rows, note, explain_rows=False)
 
 

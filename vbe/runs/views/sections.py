@@ -30,7 +30,7 @@ def sections(run: Run, evidence: Evidence) -> list[Section]:
         text = "A score is the likeness to the speaker's clean voice. Dashed lines mark the threshold."
         found.append(Section("Scores and thresholds", plots=drawn, caption=text))
     if drawn := plots.rank_histograms(evidence):
-        text = "How often the true speaker came at each rank. Perfect anonymisation lies on the dashed line."
+        text = "How often the true speaker came at each rank. Guessing would lie on the dashed line."
         verdict = leak(run.metrics) if run.track == "privacy" else ""
         found += [
             Section("Rank histograms", verdict, [detail_table(run.metrics)], drawn, text),
@@ -38,7 +38,7 @@ def sections(run: Run, evidence: Evidence) -> list[Section]:
         ]
     for (version,), transcripts in evidence.all(Transcripts).items():
         if version not in ("original", "clean") and (worst := analysis.worst_utterances(transcripts)):
-            text = "Each difference shows what was said, then what Whisper heard."
+            text = "Each difference shows the reference's words, then what Whisper heard."
             found.append(Section(f"Worst heard {version} utterances", text, misheard=worst))
     tables = [table for table in (provenance_table(run), left_out_table(run)) if table.rows]
     return [*found, Section("Methods", methods(run, evidence), tables)]
