@@ -24,13 +24,13 @@ def all_work() -> tuple[dict[str, Case], dict[str, targets.Target]]:
     return cases, {name: one for module in modules for name, one in getattr(module, "TARGETS", {}).items()}
 
 
-def run_cases(cases: list[Case], workspace: Workspace, scale: float) -> bool:
+def run_cases(cases: list[Case], workspace: Workspace, kinds: list[str], scale: float) -> bool:
     print(f"\n{HEADER}", flush=True)
     most = max(case.seconds for case in cases) * scale
     speech = build_speech(workspace.data / "eval", workspace.scratch / "speech", most)
     passed = True
     for case in cases:
-        sets = {kind: speech.first(kind, case.seconds * scale) for kind in KINDS}
+        sets = {kind: speech.first(kind, case.seconds * scale) for kind in kinds}
         for row in measure(case, workspace, sets, speech.warm_up):
             print(format_row(row), flush=True)
             passed &= row.passed
@@ -54,6 +54,7 @@ def main() -> int:
     parser.add_argument("--data", type=Path, required=True, help="a folder whose eval/ holds LibriSpeech")
     parser.add_argument("--only", default=",".join(known), help="default: %(default)s")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the amount of audio")
+    parser.add_argument("--speech", nargs="+", choices=KINDS, default=KINDS, help="default: all kinds")
     options = parser.parse_args()
     names = options.only.split(",")
     if unknown := [name for name in names if name not in known]:
@@ -66,7 +67,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="vbe-benchmarks-") as scratch:
         workspace = Workspace(options.data.absolute(), Path(scratch))
         if chosen := [cases[name] for name in names if name in cases]:
-            passed &= run_cases(chosen, workspace, options.scale)
+            passed &= run_cases(chosen, workspace, options.speech, options.scale)
         if aimed := [aims[name] for name in names if name in aims]:
             passed &= run_targets(aimed, workspace)
     return 0 if passed else 1

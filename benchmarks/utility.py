@@ -15,7 +15,7 @@ from vbe.features.device import cores
 from vbe.features.extraction import extract
 from vbe.utility.nisqa import Nisqa
 from vbe.utility.whisper import Whisper
-from vbe.utility.whisper_pieces import WINDOW_SECONDS
+from vbe.utility.whisper.pieces import WINDOW_SECONDS
 from vbe.utility.words import normalise
 
 WHISPER = Whisper.weights.source

@@ -17,14 +17,14 @@ from vbe.cli.attacker import app
 from vbe.corpus.audio import load_audio
 from vbe.corpus.reading import open_speech
 from vbe.errors import InputError
+from vbe.features.parts.speechbrain_networks import build_ecapa
 from vbe.features.registry import load_feature
 from vbe.features.saved import read_description, read_weights
-from vbe.features.speechbrain_networks import build_ecapa
 from vbe.metrics.eer import eer
 from vbe.metrics.similarity import unit
 from vbe.progress import Progress
 
-SMALL = Recipe(channels=32, epochs=1, batch=8, learning_rate=0.003, anonymised=False)
+SMALL = Recipe(channels=32, epochs=2, batch=8, learning_rate=0.003, anonymised=False)
 BRIEF = Recipe(channels=16, epochs=2, batch=4)
 
 KILLED_IN_THE_SECOND_EPOCH = f"""

@@ -199,7 +199,8 @@ def test_readers_import_no_heavy_library(tmp_path, write):
     table = "utterance;speaker;reference;score;e0;e1\nu;a;a;0,5;1;2\n;;;;;\n"
     write(tmp_path, "ann_1.wav", {"t.csv": table})
     code = (
-        "import sys; from vbe.corpus import embeddings, reading, scores, voiceprivacy;"
+        "import sys; from vbe.corpus import reading, voiceprivacy;"
+        "from vbe.corpus.supplied import embeddings, scores;"
         "scores.read_scores('t.csv'); embeddings.read_embeddings('t.csv');"
         "sys.exit(' '.join({'torch', 'pandas', 'scipy'} & set(sys.modules)) or None)"
     )

@@ -10,7 +10,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vbe.corpus.embeddings import read_embeddings
+from vbe.corpus.supplied.embeddings import read_embeddings
 from vbe.errors import InputError
 from vbe.limits import PUBLIC
 

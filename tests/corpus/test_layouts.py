@@ -1,6 +1,6 @@
 import pytest
 
-from vbe.corpus.layouts import read_layout
+from vbe.corpus.discovery.layouts import read_layout
 from vbe.corpus.names import trail_of
 from vbe.corpus.reading import find_speech
 

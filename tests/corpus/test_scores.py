@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vbe.corpus.scores import read_scores, read_verifier_scores
+from vbe.corpus.supplied.scores import read_scores, read_verifier_scores
 from vbe.errors import InputError
 from vbe.limits import PUBLIC
 

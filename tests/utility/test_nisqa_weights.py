@@ -8,9 +8,9 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from vbe.errors import ModelUnavailable
-from vbe.utility import nisqa_weights
 from vbe.utility.nisqa import Nisqa
-from vbe.utility.nisqa_weights import find_weights
+from vbe.utility.nisqa import weights as nisqa_weights
+from vbe.utility.nisqa.weights import find_weights
 
 
 @pytest.fixture

@@ -19,10 +19,10 @@ from vbe.errors import InputError, ModelUnavailable
 from vbe.features.weights import hub_folder
 from vbe.utility import whisper
 from vbe.utility.whisper import Whisper
-from vbe.utility.whisper_hypothesis import Hypothesis
-from vbe.utility.whisper_layers import Encoding
-from vbe.utility.whisper_network import thinned_window
-from vbe.utility.whisper_pieces import cut_at_pauses
+from vbe.utility.whisper.hypothesis import Hypothesis
+from vbe.utility.whisper.layers import Encoding
+from vbe.utility.whisper.network import thinned_window
+from vbe.utility.whisper.pieces import cut_at_pauses
 from vbe.utility.words import normalise
 
 TINY = "openai/whisper-tiny"

@@ -11,9 +11,9 @@ from torch.nn.functional import cross_entropy, normalize, one_hot
 from vbe.attackers.recipe import ECAPA_CHANNELS, Recipe
 from vbe.errors import InputError
 from vbe.features.ecapa import Ecapa
+from vbe.features.parts.transformer_files import WAVE_MODELS, find_transformer
 from vbe.features.saved import DESCRIPTION
 from vbe.features.trained import load_attacker
-from vbe.features.transformer_files import WAVE_MODELS, find_transformer
 from vbe.features.wavlm import WavLM
 
 MARGIN = 0.2
@@ -63,7 +63,7 @@ class UnlabelledLoss(nn.Module):
 
 
 def _ecapa(recipe: Recipe, speakers: int) -> Learner:
-    from vbe.features.speechbrain_networks import build_ecapa
+    from vbe.features.parts.speechbrain_networks import build_ecapa
 
     if recipe.start_from:
         folder = Path(recipe.start_from).expanduser()
@@ -83,7 +83,7 @@ def _ecapa(recipe: Recipe, speakers: int) -> Learner:
 
 
 def _wavlm(recipe: Recipe, speakers: int) -> Learner:
-    from vbe.features.transformer_networks import add_head, load_headed
+    from vbe.features.parts.transformer_networks import add_head, load_headed
 
     start = find_transformer(recipe.start_from or WavLM.weights.source, WAVE_MODELS)
     network = load_headed(start) if start.has_head else add_head(start)
@@ -97,7 +97,7 @@ def _wavlm(recipe: Recipe, speakers: int) -> Learner:
 
 
 def _phone(recipe: Recipe, speakers: int) -> Learner:
-    from vbe.features.phone_network import PhoneNetwork
+    from vbe.features.parts.phone_network import PhoneNetwork
 
     network = PhoneNetwork()
     return Learner(network, UnlabelledLoss(network), network)

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from vbe.corpus.finding import Finding
-from vbe.corpus.labels import Labels, Trust, by_pattern, settle, unclear
+from vbe.corpus.discovery.finding import Finding
+from vbe.corpus.discovery.labels import Labels, Trust, by_pattern, settle, unclear
 from vbe.corpus.names import Trail, match_keys, trail_of
 from vbe.corpus.source import relative
 from vbe.corpus.speech import Corpus, LeftOut, Utterance

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from vbe.corpus.check import check
-from vbe.corpus.finding import Finding, find
+from vbe.corpus.discovery.finding import Finding, find
 from vbe.corpus.pairing import keep_shared, pair, speaker_labels
 from vbe.corpus.source import open_source
 from vbe.corpus.speech import Corpus

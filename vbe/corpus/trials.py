@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from vbe.corpus.columns import Words, read_fields
-from vbe.corpus.lists import read_genders, read_map, read_speakers
+from vbe.corpus.discovery.lists import read_genders, read_map, read_speakers
 from vbe.corpus.records import TrialList
 from vbe.corpus.source import Source, open_source
+from vbe.corpus.tabular.columns import Words, read_fields
 from vbe.errors import InputError
 from vbe.limits import DESKTOP, Limits
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from vbe.corpus.finding import Finding, NoAudio, find
-from vbe.corpus.lists import merge, read_genders, read_map, read_speakers
+from vbe.corpus.discovery.finding import Finding, NoAudio, find
+from vbe.corpus.discovery.lists import merge, read_genders, read_map, read_speakers
 from vbe.corpus.reading import prepare
 from vbe.corpus.records import TrialList
 from vbe.corpus.source import Source, open_source

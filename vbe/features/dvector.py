@@ -21,7 +21,7 @@ from vbe.features.lazy import loaded_once
 from vbe.features.weights import Weights, file_hash, hub_folder, source_name
 
 if TYPE_CHECKING:
-    from vbe.features.dvector_network import DVectorNetwork
+    from vbe.features.parts.dvector_network import DVectorNetwork
 
 HOP = 160  # samples from one mel frame to the next
 WINDOW_FRAMES = 160
@@ -65,7 +65,7 @@ class DVector(Feature):
         return 80 + seconds
 
     def _load(self, precision: str) -> DVectorNetwork:
-        from vbe.features.dvector_network import load_network
+        from vbe.features.parts.dvector_network import load_network
 
         return load_network(self._checkpoint(), precision).to(self._device)
 

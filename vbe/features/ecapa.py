@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from vbe.features.speechbrain_feature import CHECKPOINT, SpeechBrainFeature
+from vbe.features.parts.speechbrain_feature import CHECKPOINT, SpeechBrainFeature
 from vbe.features.weights import Weights
 
 if TYPE_CHECKING:
-    from vbe.features.speechbrain_networks import SpeakerNetwork
+    from vbe.features.parts.speechbrain_networks import SpeakerNetwork
 
 
 class Ecapa(SpeechBrainFeature):
@@ -16,7 +16,7 @@ class Ecapa(SpeechBrainFeature):
     weights = Weights("speechbrain/spkrec-ecapa-voxceleb", "Apache-2.0", (CHECKPOINT,))
 
     def load_network(self) -> SpeakerNetwork:
-        from vbe.features.speechbrain_networks import load_ecapa
+        from vbe.features.parts.speechbrain_networks import load_ecapa
 
         return load_ecapa(self.checkpoint)
 

@@ -10,7 +10,7 @@ import numpy as np
 from vbe.features.base import Feature, ModelCard
 from vbe.features.device import fastest_precision, torch_engine
 from vbe.features.lazy import loaded_once
-from vbe.features.transformer_files import SAFETENSORS, WAVE_MODELS, find_transformer
+from vbe.features.parts.transformer_files import SAFETENSORS, WAVE_MODELS, find_transformer
 from vbe.features.weights import Weights
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class Encoder(Feature):
 
     def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
         layers = self._layers
-        from vbe.features.transformer_networks import layer_statistics
+        from vbe.features.parts.transformer_networks import layer_statistics
 
         levelled = (wave * (LEVEL / (float(wave.std()) or 1)) for wave in waves)
         return [layer_statistics(layers, w, self._device, self.card.precision).ravel() for w in levelled]
@@ -48,7 +48,7 @@ class Encoder(Feature):
 
     @loaded_once
     def _layers(self) -> nn.Module:
-        from vbe.features.transformer_networks import WaveLayers, WhisperLayers
+        from vbe.features.parts.transformer_networks import WaveLayers, WhisperLayers
 
         whisper = self._model.config["model_type"] == "whisper"
         return (WhisperLayers if whisper else WaveLayers)(self._model).to(self._device)

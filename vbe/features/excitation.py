@@ -11,7 +11,7 @@ from scipy import fft
 from scipy.ndimage import uniform_filter1d
 
 from vbe.corpus.audio import SAMPLE_RATE
-from vbe.features.source_filter import FLOOR, SourceFilterFeature, louder_and_softer, residual, spectra
+from vbe.features.parts.source_filter import FLOOR, SourceFilterFeature, louder_and_softer, residual, spectra
 
 BAND_EDGES_HZ = (0, 500, 1200, 2000, 3000)
 PULSE_RATE = SAMPLE_RATE // 2

@@ -24,7 +24,7 @@ class F0(Feature):
         self.card = ModelCard("f0", "pYIN", revision="", engine="numba", precision="float64", recipe=recipe)
 
     def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
-        from vbe.features.pyin import pyin
+        from vbe.features.parts.pyin import pyin
 
         return [histogram(pyin(wave, LOWEST_HZ, HIGHEST_HZ)) for wave in waves]
 

@@ -7,7 +7,13 @@ resonances' own frequencies it adds little more than an offset, and it leaves th
 import numpy as np
 from scipy import fft
 
-from vbe.features.source_filter import ORDER, SourceFilterFeature, louder_and_softer, predictors, spectra
+from vbe.features.parts.source_filter import (
+    ORDER,
+    SourceFilterFeature,
+    louder_and_softer,
+    predictors,
+    spectra,
+)
 
 PAUSE_PERCENTILE = 30
 QUANTILES = (5, 25, 50, 75, 95)

@@ -16,7 +16,7 @@ from vbe.features.saved import WEIGHTS, read_description, read_weights
 from vbe.features.weights import Weights, file_hash
 
 if TYPE_CHECKING:
-    from vbe.features.phone_network import PhoneNetwork
+    from vbe.features.parts.phone_network import PhoneNetwork
 
 SHIPPED = Path(__file__).with_name("phone_weights")
 
@@ -39,8 +39,8 @@ class Phone(Feature):
 
     @loaded_once
     def _network(self) -> PhoneNetwork:
-        from vbe.features.checkpoint import fill
-        from vbe.features.phone_network import PhoneNetwork
+        from vbe.features.parts.checkpoint import fill
+        from vbe.features.parts.phone_network import PhoneNetwork
 
         fill(network := PhoneNetwork(), read_weights(self._folder), self._folder / WEIGHTS)
         return network.eval().to(self._device)

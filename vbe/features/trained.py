@@ -15,16 +15,16 @@ from vbe.features.base import Feature, ModelCard
 from vbe.features.device import fastest_precision, torch_engine
 from vbe.features.ecapa import Ecapa
 from vbe.features.lazy import loaded_once
+from vbe.features.parts.speechbrain_feature import CHECKPOINT
 from vbe.features.phone import Phone
 from vbe.features.registry import FEATURES
 from vbe.features.saved import DESCRIPTION, WEIGHTS, Description, read_description, read_weights
-from vbe.features.speechbrain_feature import CHECKPOINT
 from vbe.features.wavlm import WavLM
 from vbe.features.weights import file_hash
 
 if TYPE_CHECKING:
-    from vbe.features.speechbrain_networks import SpeakerNetwork
-    from vbe.features.transformer_networks import HeadedNetwork
+    from vbe.features.parts.speechbrain_networks import SpeakerNetwork
+    from vbe.features.parts.transformer_networks import HeadedNetwork
 
 
 def load_attacker(path: Path, device: str = "cpu") -> Feature:
@@ -54,8 +54,8 @@ class SavedEcapa(Ecapa):
         self.card = ModelCard(self.name, folder.name, revision, torch_engine(device), precision, "1")
 
     def load_network(self) -> SpeakerNetwork:
-        from vbe.features.checkpoint import fill, wrong_model
-        from vbe.features.speechbrain_networks import ecapa_shaped_like
+        from vbe.features.parts.checkpoint import fill, wrong_model
+        from vbe.features.parts.speechbrain_networks import ecapa_shaped_like
 
         tensors = read_weights(self.checkpoint.parent)
         try:
@@ -79,8 +79,8 @@ class SavedWavLM(Feature):
 
     @loaded_once
     def _network(self) -> HeadedNetwork:
-        from vbe.features.checkpoint import wrong_model
-        from vbe.features.transformer_networks import restore_headed
+        from vbe.features.parts.checkpoint import wrong_model
+        from vbe.features.parts.transformer_networks import restore_headed
 
         tensors = read_weights(self._folder)
         try:

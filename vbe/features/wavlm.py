@@ -7,7 +7,7 @@ import numpy as np
 from vbe.features.base import Feature, ModelCard
 from vbe.features.device import torch_engine
 from vbe.features.lazy import loaded_once
-from vbe.features.transformer_files import TORCH_ARCHIVE, WAVE_MODELS, find_transformer
+from vbe.features.parts.transformer_files import TORCH_ARCHIVE, WAVE_MODELS, find_transformer
 from vbe.features.weights import Weights
 
 
@@ -36,7 +36,7 @@ class WavLM(Feature):
 
     @loaded_once
     def _embed(self) -> Callable[[np.ndarray], np.ndarray]:
-        from vbe.features.transformer_networks import WaveLayers, layer_statistics, load_headed
+        from vbe.features.parts.transformer_networks import WaveLayers, layer_statistics, load_headed
 
         device = self._device
         if self._model.has_head:

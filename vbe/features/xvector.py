@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from vbe.features.speechbrain_feature import CHECKPOINT, SpeechBrainFeature
+from vbe.features.parts.speechbrain_feature import CHECKPOINT, SpeechBrainFeature
 from vbe.features.weights import Weights
 
 if TYPE_CHECKING:
-    from vbe.features.speechbrain_networks import SpeakerNetwork
+    from vbe.features.parts.speechbrain_networks import SpeakerNetwork
 
 
 class XVector(SpeechBrainFeature):
@@ -16,6 +16,6 @@ class XVector(SpeechBrainFeature):
     weights = Weights("speechbrain/spkrec-xvect-voxceleb", "Apache-2.0", (CHECKPOINT,))
 
     def load_network(self) -> SpeakerNetwork:
-        from vbe.features.speechbrain_networks import load_xvector
+        from vbe.features.parts.speechbrain_networks import load_xvector
 
         return load_xvector(self.checkpoint)

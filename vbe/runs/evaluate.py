@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from vbe.corpus.embeddings import read_embeddings
 from vbe.corpus.reading import open_speech
 from vbe.corpus.records import TrialList
-from vbe.corpus.scores import read_scores, read_verifier_scores
 from vbe.corpus.speech import Corpus
+from vbe.corpus.supplied.embeddings import read_embeddings
+from vbe.corpus.supplied.scores import read_scores, read_verifier_scores
 from vbe.corpus.trials import read_list_genders, read_trial_lists
 from vbe.corpus.voiceprivacy import open_tree
 from vbe.errors import InputError

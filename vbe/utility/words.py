@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache
 
-from vbe.utility.whisper_package import whisper_module
+from vbe.utility.whisper.package import whisper_module
 
 # Written without spaces between words. As in the Whisper paper, each character then counts as a word.
 UNSPACED_LANGUAGES = frozenset({"bo", "ja", "km", "lo", "my", "th", "yue", "zh"})

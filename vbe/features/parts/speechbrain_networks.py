@@ -10,8 +10,8 @@ from speechbrain.lobes.models.ECAPA_TDNN import ECAPA_TDNN
 from speechbrain.lobes.models.Xvector import Xvector
 from torch import nn
 
-from vbe.features.checkpoint import fill, read_checkpoint, wrong_model
 from vbe.features.device import prepare_torch
+from vbe.features.parts.checkpoint import fill, read_checkpoint, wrong_model
 
 Tensors = Mapping[str, torch.Tensor]
 

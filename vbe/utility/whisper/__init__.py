@@ -15,11 +15,11 @@ from vbe.features.base import Extractor, ModelCard
 from vbe.features.device import fastest_precision, resolve_device, torch_engine
 from vbe.features.lazy import loaded_once
 from vbe.features.weights import Weights, file_hash, hub_folder, source_name
-from vbe.utility.whisper_package import whisper_module
-from vbe.utility.whisper_pieces import cut_at_pauses
+from vbe.utility.whisper.package import whisper_module
+from vbe.utility.whisper.pieces import cut_at_pauses
 
 if TYPE_CHECKING:
-    from vbe.utility.whisper_decoding import Transcriber
+    from vbe.utility.whisper.decoding import Transcriber
 
 ROWS = 8  # windows decoded together
 _SIZE = re.compile(r"(tiny|base|small|medium)(\.en)?|large(-v2|-v3|-v3-turbo)?")
@@ -75,8 +75,8 @@ class Whisper(Extractor):
 
     @loaded_once
     def _transcriber(self) -> Transcriber:
-        from vbe.utility.whisper_decoding import Transcriber
-        from vbe.utility.whisper_network import Network
+        from vbe.utility.whisper.decoding import Transcriber
+        from vbe.utility.whisper.network import Network
 
         weights = self._folder / "model.safetensors"
         network = Network(weights, self._config, self._device, self.card.precision, self._thin)

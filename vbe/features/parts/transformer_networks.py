@@ -14,7 +14,7 @@ from torch.nn.functional import gelu, layer_norm
 from vbe.corpus.audio import SAMPLE_RATE
 from vbe.errors import ModelUnavailable
 from vbe.features.device import prepare_torch
-from vbe.features.transformer_files import Transformer
+from vbe.features.parts.transformer_files import Transformer
 
 LONGEST_PIECE = 20 * SAMPLE_RATE  # attention grows with the square of the length
 SHORTEST_PIECE = SAMPLE_RATE // 2  # a speaker head needs 16 frames

@@ -12,10 +12,10 @@ from vbe.features.base import Extractor, ModelCard
 from vbe.features.device import resolve_device, torch_engine
 from vbe.features.lazy import loaded_once
 from vbe.features.weights import file_hash
-from vbe.utility.nisqa_weights import SHA256, NisqaWeights, find_weights
+from vbe.utility.nisqa.weights import SHA256, NisqaWeights, find_weights
 
 if TYPE_CHECKING:
-    from vbe.utility.nisqa_network import Network
+    from vbe.utility.nisqa.network import Network
 
 
 class Nisqa(Extractor):
@@ -57,6 +57,6 @@ class Nisqa(Extractor):
 
     @loaded_once
     def _network(self) -> Network:
-        from vbe.utility.nisqa_network import Network
+        from vbe.utility.nisqa.network import Network
 
         return Network(self._path, self._device)

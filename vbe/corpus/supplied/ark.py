@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vbe.corpus.lists import read_map
+from vbe.corpus.discovery.lists import read_map
 from vbe.corpus.source import Source, normal
 from vbe.errors import InputError
 

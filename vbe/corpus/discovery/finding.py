@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from vbe.corpus.labels import Trust
-from vbe.corpus.layouts import read_layout
-from vbe.corpus.listings import is_manifest, read_kaldi, read_manifest
-from vbe.corpus.lists import look_up, read_genders, read_speakers, read_transcripts
-from vbe.corpus.locating import Listing
+from vbe.corpus.discovery.labels import Trust
+from vbe.corpus.discovery.layouts import read_layout
+from vbe.corpus.discovery.listings import is_manifest, read_kaldi, read_manifest
+from vbe.corpus.discovery.lists import look_up, read_genders, read_speakers, read_transcripts
+from vbe.corpus.discovery.locating import Listing
 from vbe.corpus.names import VCTK, ids_of, is_audio, recording_of, trail_of
 from vbe.corpus.source import Source, relative
 from vbe.corpus.speech import Corpus, LeftOut, Utterance

@@ -15,7 +15,7 @@ from whisper.model import AudioEncoder, TextDecoder
 
 from vbe.errors import ModelUnavailable
 from vbe.features.device import prepare_torch
-from vbe.utility.whisper_layers import AudioAttention, EncoderAttention, Encoding, Linear, TextAttention
+from vbe.utility.whisper.layers import AudioAttention, EncoderAttention, Encoding, Linear, TextAttention
 
 WINDOW_FRAMES = N_FRAMES // 2
 FRAME_SAMPLES = 2 * HOP_LENGTH

@@ -10,7 +10,7 @@ from speechbrain.nnet.CNN import Conv1d
 from speechbrain.nnet.pooling import StatisticsPooling
 from torch import nn
 
-from vbe.features.speechbrain_networks import SpeakerNetwork
+from vbe.features.parts.speechbrain_networks import SpeakerNetwork
 
 _CHANNELS_AT_ONCE = 256  # pooling a few channels at a time keeps its float32 copies small
 _FRAME_MULTIPLE = 32

@@ -6,12 +6,12 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from vbe.corpus.headers import has_columns
-from vbe.corpus.lists import known_genders, read_map, read_speakers
-from vbe.corpus.locating import Listing, locate
+from vbe.corpus.discovery.lists import known_genders, read_map, read_speakers
+from vbe.corpus.discovery.locating import Listing, locate
 from vbe.corpus.names import ids_of, trail_of
 from vbe.corpus.source import Source
 from vbe.corpus.speech import Utterance
+from vbe.corpus.tabular.headers import has_columns
 from vbe.errors import InputError
 
 # Commands that only decode one file, with its path as the group. They are matched and never run.
@@ -52,7 +52,9 @@ def is_manifest(source: Source, path: Path) -> bool:
 
 
 def read_manifest(source: Source, path: Path) -> Listing:
-    from vbe.corpus.tables import read_table  # Arrow is slow to import, and most folders have no table
+    from vbe.corpus.tabular.tables import (
+        read_table,  # Arrow is slow to import, and most folders have no table
+    )
 
     words = ["path", "utterance", "speaker", "text", "gender", "recording", "start", "end"]
     table = read_table(source, path, needs=["path|utterance"], words=words)

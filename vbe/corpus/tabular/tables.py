@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from vbe.corpus.columns import Numbers, Words, is_filled
-from vbe.corpus.headers import Header, find_header, name_columns
 from vbe.corpus.source import Source, normal
+from vbe.corpus.tabular.columns import Numbers, Words, is_filled
+from vbe.corpus.tabular.headers import Header, find_header, name_columns
 from vbe.errors import InputError
 
 _BLOCK_BYTES = 2**22

@@ -16,7 +16,7 @@ from vbe.features.lazy import loaded_once
 from vbe.features.weights import Weights, file_hash, hub_folder, source_name
 
 if TYPE_CHECKING:
-    from vbe.features.speechbrain_networks import SpeakerNetwork
+    from vbe.features.parts.speechbrain_networks import SpeakerNetwork
 
 CHECKPOINT = "embedding_model.ckpt"
 
@@ -50,7 +50,7 @@ class SpeechBrainFeature(Feature):
 
     @loaded_once
     def _fast_network(self) -> SpeakerNetwork:
-        from vbe.features.speechbrain_speedups import speed_up
+        from vbe.features.parts.speechbrain_speedups import speed_up
 
         return speed_up(self.load_network(), self.card.precision).to(self._device)
 

@@ -11,10 +11,10 @@ from tokenize import TokenError
 import numpy as np
 
 from vbe.corpus.archives import DAMAGE, open_zip
-from vbe.corpus.ark import read_ark, read_scp
-from vbe.corpus.headers import name_columns
-from vbe.corpus.lists import read_map, read_speakers
+from vbe.corpus.discovery.lists import read_map, read_speakers
 from vbe.corpus.source import Source, printable
+from vbe.corpus.supplied.ark import read_ark, read_scp
+from vbe.corpus.tabular.headers import name_columns
 from vbe.errors import InputError
 
 SAVED_TENSOR = "speaker_vectors.pt"
@@ -69,7 +69,7 @@ def _npz(source: Source, path: Path) -> Vectors:
 
 
 def _table(source: Source, path: Path) -> Vectors:
-    from vbe.corpus.tables import read_table  # Arrow is slow to import
+    from vbe.corpus.tabular.tables import read_table  # Arrow is slow to import
 
     def dimensions(names: Sequence[str]) -> list[str]:
         """The largest family of numbered columns, so that a duration or an age is not taken for one."""

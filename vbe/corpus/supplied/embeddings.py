@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from vbe.corpus.headers import has_columns
-from vbe.corpus.labels import Labels, Trust, by_pattern, settle, unclear
-from vbe.corpus.layouts import read_layout
+from vbe.corpus.discovery.labels import Labels, Trust, by_pattern, settle, unclear
+from vbe.corpus.discovery.layouts import read_layout
 from vbe.corpus.names import trail_of
 from vbe.corpus.records import Embeddings
 from vbe.corpus.source import Source, open_source
-from vbe.corpus.vectors import SAVED_TENSOR, read_vectors
+from vbe.corpus.supplied.vectors import SAVED_TENSOR, read_vectors
+from vbe.corpus.tabular.headers import has_columns
 from vbe.errors import InputError
 from vbe.limits import DESKTOP, Limits
 

@@ -8,9 +8,9 @@ import torch
 from torch import nn
 
 from vbe.corpus.audio import SAMPLE_RATE
-from vbe.features.checkpoint import fill, read_checkpoint
 from vbe.features.device import prepare_torch
 from vbe.features.dvector import HOP, WINDOW_FRAMES, window_starts
+from vbe.features.parts.checkpoint import fill, read_checkpoint
 
 N_FFT = 400
 N_MELS = 40

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from vbe.corpus.columns import Numbers, Words, read_fields
-from vbe.corpus.headers import has_columns
 from vbe.corpus.records import ScoreTable, VerifierScores
 from vbe.corpus.source import Source, open_source
-from vbe.corpus.tables import read_table
+from vbe.corpus.tabular.columns import Numbers, Words, read_fields
+from vbe.corpus.tabular.headers import has_columns
+from vbe.corpus.tabular.tables import read_table
 from vbe.corpus.trials import Trials, list_name, read_trials, trial_files
 from vbe.errors import InputError
 from vbe.limits import DESKTOP, Limits

@@ -9,10 +9,10 @@ from whisper.audio import TOKENS_PER_SECOND
 from whisper.decoding import ApplyTimestampRules
 from whisper.tokenizer import get_tokenizer
 
-from vbe.utility.whisper_hypothesis import Hypothesis
-from vbe.utility.whisper_layers import Encoding
-from vbe.utility.whisper_network import Network
-from vbe.utility.whisper_pieces import halves
+from vbe.utility.whisper.hypothesis import Hypothesis
+from vbe.utility.whisper.layers import Encoding
+from vbe.utility.whisper.network import Network
+from vbe.utility.whisper.pieces import halves
 
 _ENGLISH_ONLY_VOCABULARY = 51864
 # A piece is heard again in halves when a stretch lasts this much longer than its words would, said slowly.

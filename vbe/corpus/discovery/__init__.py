@@ -1,0 +1,1 @@
+"""Which files are utterances, and who speaks in each."""

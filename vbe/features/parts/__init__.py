@@ -1,0 +1,1 @@
+"""The networks and signal processing inside the features."""
