@@ -52,14 +52,17 @@ def extract(
 
 def _batches(utterances: Sequence[Utterance]) -> Iterator[Batch]:
     """Longest first, so that neighbours are of like length and no core is left a long batch at the end."""
+    total = sum(utterance.seconds for utterance in utterances)
     size = min(BATCH_UTTERANCES, math.ceil(len(utterances) / cores()))
-    seconds = min(BATCH_SECONDS, sum(utterance.seconds for utterance in utterances) / cores())
+    share = total / (
+        math.ceil(total / BATCH_SECONDS / cores()) * cores() or 1
+    )  # so that the cores end together
     batch: list[Utterance] = []
     for utterance in sorted(utterances, key=lambda u: (-u.seconds, u.digest)):
-        batch.append(utterance)
-        if len(batch) == size or sum(u.seconds for u in batch) >= seconds:
+        if batch and (len(batch) == size or sum(u.seconds for u in batch) + utterance.seconds / 2 > share):
             yield batch
             batch = []
+        batch.append(utterance)
     if batch:
         yield batch
 

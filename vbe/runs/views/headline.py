@@ -34,7 +34,7 @@ def headline(metrics: Sequence[Metric], *, synthetic: bool = False, left_out: in
 
 def leak(metrics: Sequence[Metric]) -> str:
     """Which cue discloses most, and whether that can be told from perfect anonymisation."""
-    if not (best := strongest(metrics)):
+    if not (best := strongest([m for m in metrics if m.feature != "fusion"] or metrics)):
         return ""
     same = beside(metrics, best)
     tests = [m.value or 1 for m in metrics if m.metric == "permutation_p" and m.scenario != "original"] or [1]
@@ -45,6 +45,8 @@ def leak(metrics: Sequence[Metric]) -> str:
         f"The cue that leaks most is {CUES.get(best.feature, best.feature)}: {best.value:.2f} bits in the "
         f"{best.scenario} scenario, where chance alone would give {same['mean_disclosure_floor'].value:.2f}."
     )
+    if best.feature != "fusion" and (fused := strongest([m for m in metrics if m.feature == "fusion"])):
+        sentence += f" All cues together give {fused.value:.2f}."
     if best.scenario == "original":
         return sentence
     if p > 0.05 and least_p(int(same["reference_count"].value or 0)) * len(tests) > 0.025:
@@ -63,7 +65,6 @@ CUES = {
     "encoder": "the acoustic detail in a speech encoder's layers (encoder)",
     "formants": "the resonances of the vocal tract (formants)",
     "excitation": "the voice source (excitation)",
-    "fusion": "all cues together (fusion)",
     "embeddings": "whatever the supplied vectors hold",
     "scores": "whatever the supplied scores compare",
 }
