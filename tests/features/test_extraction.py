@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.made import voices
 from vbe.corpus.audio import load_audio
+from vbe.corpus.reading import open_speech
 from vbe.errors import InputError
 from vbe.features.base import Extractor, ModelCard
 from vbe.features.extraction import extract
@@ -116,3 +118,15 @@ def test_a_result_that_is_not_finite_is_named_and_never_cached(spoken, cold_home
 def test_unchecked_utterances_cannot_share_a_cache_entry(spoken):
     with pytest.raises(ValueError, match="audio check"):
         extract(Length(), [replace(spoken[0], digest="")])
+
+
+@pytest.mark.parametrize("removed", [False, True])
+def test_audio_that_changes_after_its_check_is_never_cached(tmp_path, cold_home, removed):
+    with open_speech({"speech": voices(tmp_path / "speech", 2, 2)}) as corpora:
+        first, other = corpora["speech"].utterances[:2]
+        first.path.unlink()
+        if not removed:
+            first.path.write_bytes(other.path.read_bytes())
+        with pytest.raises(InputError, match=f"{first.path.name} was changed"):
+            extract(Length(), [first])
+    assert not list(cold_home.rglob(first.digest))

@@ -116,7 +116,7 @@ def _convert(transform: Transform, seed: int, utterance: Utterance, path: Path) 
 
 def _moved(corpus: Corpus, root: Path, paths: Sequence[Path]) -> Corpus:
     pairs = zip(corpus.utterances, paths, strict=True)
-    utterances = tuple(replace(u, path=root / path, span=None, digest="") for u, path in pairs)
+    utterances = tuple(replace(u, path=root / path, span=None, digest="", modified=None) for u, path in pairs)
     return replace(corpus, root=root, utterances=utterances)
 
 

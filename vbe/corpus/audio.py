@@ -1,6 +1,7 @@
 """The one audio loader: any file in, mono 16 kHz floats out."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import soundfile
 import soxr
 
 from vbe.corpus.speech import Utterance
+from vbe.errors import InputError
 
 SAMPLE_RATE = 16_000
 
@@ -45,3 +47,18 @@ def read_mono(file: soundfile.SoundFile, frames: range) -> np.ndarray:
 
 def to_sample_rate(wave: np.ndarray, rate: int) -> np.ndarray:
     return wave if rate == SAMPLE_RATE else soxr.resample(wave, rate, SAMPLE_RATE)
+
+
+def modified(path: Path) -> int | None:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:
+        return None
+
+
+def require_unchanged(utterances: Iterable[Utterance]) -> None:
+    for utterance in utterances:
+        if utterance.modified is not None and modified(utterance.path) != utterance.modified:
+            raise InputError(
+                f"{utterance.path.name} was changed or removed during the run: run again once it is final."
+            )

@@ -13,7 +13,7 @@ import numpy as np
 import soundfile
 
 from vbe.cache import Cache
-from vbe.corpus.audio import SAMPLE_RATE, frames_of, open_audio, read_mono, to_sample_rate
+from vbe.corpus.audio import SAMPLE_RATE, frames_of, modified, open_audio, read_mono, to_sample_rate
 from vbe.corpus.faults import CUT_SHORT, UNREADABLE, container_fault, header_fault, mp3_fault, sample_fault
 from vbe.corpus.pairing import file_name, leave_out
 from vbe.corpus.speech import Corpus, Utterance
@@ -36,9 +36,11 @@ class _Verdict(NamedTuple):
 
 def check(corpus: Corpus, name: str, limits: Limits, progress: Progress) -> Corpus:
     """The corpus with `seconds` and `digest` set, and with faulty and repeated audio left out."""
+    times = {utterance.path: modified(utterance.path) for utterance in corpus.utterances}
     verdicts = _verdicts(corpus.utterances, name, limits, progress)
     utterances = [
-        replace(u, seconds=verdicts[u].seconds, digest=verdicts[u].digest) for u in corpus.utterances
+        replace(u, seconds=verdicts[u].seconds, digest=verdicts[u].digest, modified=times[u.path])
+        for u in corpus.utterances
     ]
     faults = {
         new: verdicts[u].fault for u, new in zip(corpus.utterances, utterances, strict=True) if not new.digest

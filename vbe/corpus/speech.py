@@ -15,6 +15,7 @@ class Utterance:
     span: tuple[float, float] | None = None  # start and end in seconds, when it is part of a longer file
     seconds: float = 0.0  # set by the audio check
     digest: str = ""  # of the decoded samples; set by the audio check
+    modified: int | None = field(default=None, compare=False)  # the file's time when it was checked
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from functools import lru_cache
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from vbe.corpus.audio import load_audio
+from vbe.corpus.audio import load_audio, require_unchanged
 from vbe.corpus.speech import Utterance
 from vbe.errors import InputError, VbeError
 from vbe.features.base import Extractor
@@ -79,7 +79,11 @@ def cluster_workers(extractor: Extractor, address: str, progress: Progress) -> I
 
 
 def _run(extractor: Extractor, batch: Batch) -> list[np.ndarray]:
-    results = extractor.extract([load_audio(utterance) for utterance in batch])
+    try:
+        waves = [load_audio(utterance) for utterance in batch]
+    finally:  # or a result would be cached for audio that the file no longer holds
+        require_unchanged(batch)
+    results = extractor.extract(waves)
     if any(utterance.seconds > _LONG_SECONDS for utterance in batch):
         _return_freed_memory()
     return results
