@@ -1,5 +1,6 @@
-"""Writing a file so that a reader, or a crash, sees all of it or none of it."""
+"""Keeping files whole: writing all of one or none of it, and hashing one."""
 
+import hashlib
 import os
 import uuid
 from collections.abc import Iterator
@@ -23,3 +24,8 @@ def replacing(path: Path, *, durable: bool = False) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -81,8 +81,8 @@ def test_a_folder_must_hold_the_plain_names(tmp_path):
 
 
 def test_a_big_file_is_hashed_again_only_when_it_changes(tmp_path, monkeypatch):
-    reads, sha256 = [], weights._sha256
-    monkeypatch.setattr(weights, "_sha256", lambda path: reads.append(path) or sha256(path))
+    reads, sha256 = [], weights.sha256
+    monkeypatch.setattr(weights, "sha256", lambda path: reads.append(path) or sha256(path))
     for letter in (b"a", b"b"):
         (path := tmp_path / "big").write_bytes(content := letter * 5_000_000)
         assert file_hash(path) == file_hash(path) == hashlib.sha256(content).hexdigest()

@@ -18,6 +18,7 @@ from vbe.corpus.faults import CUT_SHORT, UNREADABLE, container_fault, header_fau
 from vbe.corpus.pairing import file_name, leave_out
 from vbe.corpus.speech import Corpus, Utterance
 from vbe.errors import InputError
+from vbe.files import sha256
 from vbe.limits import HOUR, MAX_UTTERANCE_SECONDS, Limits
 from vbe.progress import Progress
 
@@ -133,8 +134,7 @@ def _repeats(corpus: Corpus) -> dict[Utterance, str]:
 
 def _file_hash(path: Path) -> str | OSError:
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return sha256(path)
     except OSError as error:
         return error
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from vbe.cache import Cache
 from vbe.errors import ModelUnavailable
+from vbe.files import sha256
 
 T = TypeVar("T")
 
@@ -59,12 +60,12 @@ def file_hash(path: Path) -> str:
     """A file's SHA-256. A big file is read again only when it has changed."""
     status = path.stat()
     if status.st_size <= _ALWAYS_HASHED_BYTES:
-        return _sha256(path)
+        return sha256(path)
     state = (str(path.resolve()), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
     key = hashlib.sha256(repr(state).encode()).hexdigest()
     known = Cache("file-hashes")
     if (digest := known.get(key)) is None:
-        known.put(key, digest := np.array(_sha256(path)))
+        known.put(key, digest := np.array(sha256(path)))
     return str(digest)
 
 
@@ -72,11 +73,6 @@ def source_name(source: str) -> str:
     """A source as a ModelCard names it: a hub id in full, a folder without the path to it."""
     folder = Path(source).expanduser()
     return folder.resolve().name if folder.exists() else source
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _missing(folder: Path, files: Sequence[str]) -> list[str]:

@@ -4,7 +4,6 @@ The live database stays on local disk, since SQLite's locking cannot be trusted 
 name holds its sequence number, the store it came from, and its hash.
 """
 
-import hashlib
 import os
 import shutil
 import uuid
@@ -14,7 +13,7 @@ from filelock import FileLock
 
 from db.database import Database
 from vbe.errors import VbeError
-from vbe.files import replacing
+from vbe.files import replacing, sha256
 from vbe.home import home
 
 KEPT = 5
@@ -116,8 +115,7 @@ def _parts(snapshot: Path) -> list[str]:
 
 
 def _hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    return sha256(path)[:16]
 
 
 def _copy(source: Path, target: Path) -> None:

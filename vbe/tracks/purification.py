@@ -67,10 +67,10 @@ def evaluate_speech(
     return outcome
 
 
-def check(clean: Corpus, enrol: Corpus | None, threshold: ThresholdChoice, settings: Settings) -> Split:
-    """The split that an evaluation would use, or the input error that it would raise."""
+def check(clean: Corpus, enrol: Corpus | None, threshold: ThresholdChoice, settings: Settings) -> None:
+    """Raise the input error that an evaluation would, before any work is spent on it."""
     _thresholds(threshold, settings)
-    return plan(Outcome("purification", "audio", settings, SILENT), clean, enrol, calibrate=threshold is None)
+    plan(Outcome("purification", "audio", settings, SILENT), clean, enrol, calibrate=threshold is None)
 
 
 def plan(outcome: Outcome, clean: Corpus, enrol: Corpus | None, *, calibrate: bool) -> Split:

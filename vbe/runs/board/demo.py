@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -52,28 +52,15 @@ def run_demo(progress: Progress = SILENT, filing: Filing = PUBLISHED) -> list[Ru
     return runs + [_enter(PURIFICATION, purifier, progress, filing) for purifier in PURIFIERS]
 
 
-def enter_baseline(
-    benchmark: str, baseline: str, progress: Progress = SILENT, filing: Filing = PUBLISHED
-) -> Run:
-    """Take a benchmark's pack through a baseline, and score it like any entry."""
-    with _processed(baseline, get_benchmark(benchmark).pack, progress) as out:
-        return enter_benchmark(benchmark, out, name=_name(baseline), progress=progress, filing=filing)
-
-
 def _enter(benchmark: str, baseline: str | None, progress: Progress, filing: Filing) -> Run:
-    name = _name(baseline)
+    """Take a benchmark's pack through a baseline, or through none, and score it like any entry."""
+    name, pack = _name(baseline), get_benchmark(benchmark).pack
     for run in list_runs(search=name, benchmark=benchmark)[0]:
         if run.owner is None:
             return get_run(run.id)
-    if baseline:
-        return enter_baseline(benchmark, baseline, progress, replace(filing, public=True))
-    return enter_benchmark(
-        benchmark,
-        get_benchmark(benchmark).pack,
-        name=name,
-        progress=progress,
-        filing=replace(filing, public=True),
-    )
+    with _processed(baseline, pack, progress) if baseline else nullcontext(pack) as audio:
+        published = replace(filing, public=True)
+        return enter_benchmark(benchmark, audio, name=name, progress=progress, filing=published)
 
 
 def _name(baseline: str | None) -> str:
