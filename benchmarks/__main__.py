@@ -17,7 +17,7 @@ from benchmarks.much_audio import DOORS
 from benchmarks.report import HEADER, describe_machine, format_row
 from benchmarks.speech import KINDS, build_speech
 from vbe.features.registry import FEATURES
-from vbe.tracks.settings import UTILITY
+from vbe.settings import UTILITY
 
 
 def all_work() -> tuple[dict[str, Case], dict[str, targets.Target]]:

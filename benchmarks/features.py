@@ -11,9 +11,9 @@ from benchmarks import peers
 from benchmarks.harness import Agreement, Case, Work, Workspace
 from vbe.cores import cores
 from vbe.corpus.speech import Utterance
-from vbe.features.extraction import extract
 from vbe.features.f0 import histogram
 from vbe.features.registry import load_feature
+from vbe.models.extraction import extract
 
 Vectors = Sequence[np.ndarray]
 

@@ -1,4 +1,4 @@
-"""Each model through each front door, on 20 clips, on the test set, and on ten times that."""
+"""Each model through each interface, on 20 clips, on the test set, and on ten times that."""
 
 import json
 import os
@@ -18,7 +18,7 @@ from benchmarks.harness import Workspace, in_new_process
 from benchmarks.targets import Process, Result, new_home, python
 from vbe.corpus.audio import SAMPLE_RATE, load_audio
 from vbe.corpus.reading import find_speech
-from vbe.tracks.settings import UTILITY
+from vbe.settings import UTILITY
 
 Choices = dict[str, str]  # fields of vbe.Settings
 

@@ -60,8 +60,8 @@ def read(url: str, until: float, reader: int) -> list[float | None]:
 
 
 def read_during_evaluation(url: str, speech: Path) -> bool:
-    from vbe.runs.jobs.queue import get_job, submit
-    from vbe.runs.store import HOST
+    from vbe.jobs.queue import get_job, submit
+    from vbe.store.runs import HOST
 
     job = submit("privacy", HOST, name="load", paths={"anonymised": str(speech)})
     for _ in range(600):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.harness import Row
 from vbe.cores import cores
-from vbe.features.device import has_native_bf16
+from vbe.models.device import has_native_bf16
 
 _COLUMNS = (
     "Work",

@@ -53,9 +53,9 @@ def _time_queries(home: Path) -> dict[str, float]:
     """All the runs are entries on one board, which is the worst case."""
     os.environ["VBE_HOME"] = str(home)
     import vbe
-    from db import boards, runs
-    from vbe.runs.storage import writing
-    from vbe.runs.store import ANYONE
+    from vbe.db import boards, runs
+    from vbe.store.database import writing
+    from vbe.store.runs import ANYONE
 
     model = vbe.evaluate_embeddings(_vectors(home, 40, 24, 4))
     files, random = list(vbe.get_evidence(model.id, embeddings=False).files())[1:], np.random.default_rng(0)

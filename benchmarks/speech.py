@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from vbe.baselines.mcadams import anonymise
+from vbe.baselines.anonymisers.mcadams import anonymise
 from vbe.corpus.audio import SAMPLE_RATE, load_audio
 from vbe.corpus.reading import find_speech
 from vbe.corpus.speech import Utterance

@@ -12,7 +12,7 @@ from benchmarks.harness import Agreement, Case, Work, Workspace
 from vbe.cores import cores
 from vbe.corpus.audio import SAMPLE_RATE, load_audio
 from vbe.corpus.speech import Utterance
-from vbe.features.extraction import extract
+from vbe.models.extraction import extract
 from vbe.utility.nisqa import Nisqa
 from vbe.utility.whisper import Whisper
 from vbe.utility.whisper.pieces import WINDOW_SECONDS

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from db.tables import accounts
+from .tables import accounts
 
 
 def add(connection: sa.Connection, name: str, key_hash: str) -> None:

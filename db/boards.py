@@ -5,8 +5,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from db.runs import Values, matching
-from db.tables import benchmarks, entries, resamples, runs
+from .runs import Values, matching
+from .tables import benchmarks, entries, resamples, runs
 
 
 def insert_benchmark(connection: sa.Connection, benchmark: Values) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from db.tables import evidence, last_ids, runs
+from .tables import evidence, last_ids, runs
 
 
 def write_index(live: Path, index: Path, busy_seconds: float) -> None:

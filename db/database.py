@@ -13,7 +13,7 @@ import psutil
 import sqlalchemy as sa
 from filelock import FileLock
 
-from db import copies, schema
+from . import copies, schema
 
 OLDEST_SQLITE = (3, 25)  # for window functions
 BUSY_SECONDS = 60

@@ -6,8 +6,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from db.runs import Values, Visitor, owned_by
-from db.tables import jobs, runs
+from .runs import Values, Visitor, owned_by
+from .tables import jobs, runs
 
 # "cancelling" is a running job that has been asked to stop.
 ACTIVE = ("queued", "running", "cancelling")

@@ -7,7 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from db.tables import details, entries, evidence, metrics, resamples, runs
+from .tables import details, entries, evidence, metrics, resamples, runs
 
 PART_BYTES = 32_000_000
 

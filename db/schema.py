@@ -5,10 +5,9 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-import migrations
-from db.tables import last_ids
+from .tables import last_ids
 
-MIGRATIONS = Path(migrations.__file__).parent
+MIGRATIONS = Path(__file__).parents[1] / "migrations"
 
 
 class NewerSchema(Exception):

@@ -1,8 +1,7 @@
 """Run by Alembic inside the transaction that `db.schema` opens, so a migration is all or nothing."""
 
 from alembic import context
-
-from db.tables import metadata
+from vbe.db.tables import metadata
 
 context.configure(
     connection=context.config.attributes["connection"], target_metadata=metadata, render_as_batch=True

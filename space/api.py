@@ -11,12 +11,12 @@ from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, validate_c
 from space.uploads import claim
 from space.views import PAGE_SIZE, explained
 from space.visitors import visitor_of
+from vbe.boards.benchmarks import list_benchmarks
+from vbe.boards.ranking import get_board
 from vbe.errors import VbeError
-from vbe.runs import store
-from vbe.runs.board.benchmarks import list_benchmarks
-from vbe.runs.board.ranking import get_board
-from vbe.runs.jobs import queue
-from vbe.tracks.settings import Settings
+from vbe.jobs import queue
+from vbe.settings import Settings
+from vbe.store import runs as store
 
 Json = dict[str, Any]
 _PAGE = TypeAdapter[int](Annotated[int, Field(ge=1, le=10**6)])

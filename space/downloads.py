@@ -8,10 +8,10 @@ from fastapi.responses import FileResponse
 
 from space.views import explained
 from space.visitors import visitor_of
+from vbe.boards.benchmarks import get_benchmark
 from vbe.errors import InputError, VbeError
-from vbe.runs.board.benchmarks import get_benchmark
-from vbe.runs.board.ranking import board_csv
-from vbe.runs.exports.formats import export_run
+from vbe.report.board import board_csv
+from vbe.report.exports import export_run
 
 router = APIRouter(prefix="/download")
 

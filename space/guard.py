@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from space import uploads
 from space.visitors import identify, space_id
-from vbe.runs.store import ANYONE, HOST, Visitor
+from vbe.store.runs import ANYONE, HOST, Visitor
 
 _STATIC = r"/(assets|static|svelte)/.+|/(theme\.css|favicon\.ico|manifest\.json|robots\.txt)"
 # Gradio's file cache, proxy, run history, monitoring, recorder and whatever it adds later are not listed.

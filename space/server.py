@@ -13,12 +13,12 @@ from space.guard import Guard, is_loopback
 from space.pages import account, compare, history, jobs, leaderboard, run, submit
 from space.process import allow_open_files, without_proxy
 from space.visitors import space_id
+from vbe.boards.benchmarks import list_benchmarks
 from vbe.errors import VbeError
-from vbe.runs.board.benchmarks import list_benchmarks
-from vbe.runs.jobs.supervisor import start_worker
-from vbe.runs.storage import database
-from vbe.runs.store import HOST
-from vbe.runs.views.html import STYLE
+from vbe.jobs.supervisor import start_worker
+from vbe.report.html import STYLE
+from vbe.store.database import database
+from vbe.store.runs import HOST
 
 PAGES = {
     "submit": submit,

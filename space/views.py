@@ -19,10 +19,10 @@ from markupsafe import Markup
 
 from space.visitors import visitor_of
 from vbe.errors import InputError, VbeError
-from vbe.runs.store import Visitor
-from vbe.runs.views.glossary import GLOSSARY
-from vbe.runs.views.html import sections_html
-from vbe.runs.views.table import number
+from vbe.report.glossary import GLOSSARY
+from vbe.report.html import sections_html
+from vbe.report.table import number
+from vbe.store.runs import Visitor
 
 PAGE_SIZE = 25
 _SCRIPT = (Path(__file__).parent / "static" / "view.js").read_text(encoding="utf-8")

@@ -10,8 +10,8 @@ import huggingface_hub
 from fastapi import HTTPException, Request
 from huggingface_hub.errors import HfHubHTTPError
 
-from vbe.runs.accounts import key_holder
-from vbe.runs.store import ANYONE, Visitor
+from vbe.store.accounts import key_holder
+from vbe.store.runs import ANYONE, Visitor
 
 KEY_HEADER = "x-vbe-key"
 KEY_COOKIE = "vbe-key"

@@ -1,8 +1,11 @@
+import os
 import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from vbe.sample import SPEECH
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -14,8 +17,16 @@ SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 def data():
     """The folder of real speech, which is not part of the repository."""
     if not SHARED_DATA.is_dir():
+        if os.environ.get("CI") == "true":
+            pytest.fail("CI must run the tests on real speech, and ../shared/data is missing")
         pytest.skip("needs the real speech in ../shared/data")
     return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def parity_files():
+    """For comparing with other implementations: 40 real voices if they are here, and the sample's 12."""
+    return sorted(SHARED_DATA.glob("eval/*/*/*.flac"))[::24], sorted(SPEECH.glob("*/*_01.opus"))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,22 +1,20 @@
 """The public Python API. Everything here is also an attribute of `vbe`."""
 
+from vbe.attackers.neural.recipe import Recipe
 from vbe.baselines.writing import write_baseline
-from vbe.errors import InputError, ModelUnavailable, NotAllowed, VbeError
-from vbe.metrics.row import Metric
-from vbe.progress import Progress
-from vbe.runs.board.benchmarks import (
+from vbe.boards.benchmarks import (
     Benchmark,
     delete_benchmark,
     get_benchmark,
     list_benchmarks,
 )
-from vbe.runs.board.demo import run_demo
-from vbe.runs.board.entries import enter_benchmark
-from vbe.runs.board.freezing import freeze_privacy, freeze_purification
-from vbe.runs.board.librispeech import freeze_librispeech
-from vbe.runs.board.ranking import Board, Entry, board_csv, get_board
-from vbe.runs.compare import Comparison, compare_runs
-from vbe.runs.evaluate import (
+from vbe.boards.demo import run_demo
+from vbe.boards.entries import enter_benchmark
+from vbe.boards.freezing import freeze_privacy, freeze_purification
+from vbe.boards.librispeech import freeze_librispeech
+from vbe.boards.ranking import Board, Entry, get_board
+from vbe.errors import InputError, ModelUnavailable, NotAllowed, VbeError
+from vbe.evaluate import (
     evaluate_embeddings,
     evaluate_privacy,
     evaluate_purification,
@@ -24,11 +22,16 @@ from vbe.runs.evaluate import (
     evaluate_scores,
     evaluate_voiceprivacy,
 )
-from vbe.runs.exports.bundle import import_run, recompute_run
-from vbe.runs.exports.formats import export_run
-from vbe.runs.purifiers import try_purifiers
-from vbe.runs.run import Run, RunSummary
-from vbe.runs.store import (
+from vbe.metrics.intervals import Estimate
+from vbe.metrics.plain import arr, disclosure, disclosure_from_ranks, eer
+from vbe.metrics.row import Metric
+from vbe.progress import Progress
+from vbe.report.board import board_csv
+from vbe.report.exports import export_run
+from vbe.settings import Settings
+from vbe.store.bundles import import_run, recompute_run
+from vbe.store.records import Run, RunSummary
+from vbe.store.runs import (
     Filing,
     delete_run,
     get_evidence,
@@ -38,14 +41,17 @@ from vbe.runs.store import (
     publish_run,
     rename_run,
 )
+from vbe.studies.compare import Comparison, compare_runs
+from vbe.studies.purifiers import try_purifiers
 from vbe.tracks.evidence import Evidence
-from vbe.tracks.settings import Settings
+from vbe.train import train_attacker
 
 __all__ = [
     "Benchmark",
     "Board",
     "Comparison",
     "Entry",
+    "Estimate",
     "Evidence",
     "Filing",
     "InputError",
@@ -53,14 +59,19 @@ __all__ = [
     "ModelUnavailable",
     "NotAllowed",
     "Progress",
+    "Recipe",
     "Run",
     "RunSummary",
     "Settings",
     "VbeError",
+    "arr",
     "board_csv",
     "compare_runs",
     "delete_benchmark",
     "delete_run",
+    "disclosure",
+    "disclosure_from_ranks",
+    "eer",
     "enter_benchmark",
     "evaluate_embeddings",
     "evaluate_privacy",
@@ -84,6 +95,7 @@ __all__ = [
     "recompute_run",
     "rename_run",
     "run_demo",
+    "train_attacker",
     "try_purifiers",
     "write_baseline",
 ]

@@ -9,7 +9,7 @@ from fastapi.responses import RedirectResponse
 from space.views import Visit, view
 from space.visitors import KEY_COOKIE, space_id
 from vbe.limits import HOUR
-from vbe.runs.accounts import key_holder
+from vbe.store.accounts import key_holder
 
 router = APIRouter()
 

@@ -1,9 +1,10 @@
 """Runs side by side."""
 
 from space.views import Visit, remembered, view
-from vbe.runs.compare import MAX_RUNS, compare_runs
-from vbe.runs.store import get_run
-from vbe.runs.views.html import sections_html
+from vbe.report.comparison import comparison_sections
+from vbe.report.html import sections_html
+from vbe.store.runs import get_run
+from vbe.studies.compare import MAX_RUNS, compare_runs
 
 
 def build() -> None:
@@ -15,6 +16,6 @@ def draw(visit: Visit) -> str:
     runs = [get_run(run_id, visit.visitor) for run_id in ids]
     results = len(runs) > 1 and remembered(
         tuple((run.uid, run.name) for run in runs),
-        lambda: sections_html(compare_runs(ids, visit.visitor).sections),
+        lambda: sections_html(comparison_sections(compare_runs(ids, visit.visitor))),
     )
     return visit.render("compare.html", runs=runs, results=results, most=MAX_RUNS)

@@ -1,4 +1,4 @@
-"""The words of each form on the Submit page. Their keys are those of `vbe.runs.jobs.actions`."""
+"""The words of each form on the Submit page. Their keys are those of `vbe.jobs.actions`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ class Form:
     about: str
     shown: Mapping[str, Field]
     folded: Mapping[str, Field]
-    hears: bool = True  # whether it runs models on audio
+    takes_audio: bool = True  # whether it runs models on audio
 
 
 _SPEECH = "A zip or tar: a folder for each speaker, LibriSpeech, VCTK, Kaldi, or a manifest with its audio."
@@ -82,7 +82,7 @@ GROUPS = {
                 "lists": _LISTS,
                 "distance": ("Distance", "How two vectors are compared."),
             },
-            hears=False,
+            takes_audio=False,
         ),
         Form(
             "scores",
@@ -97,7 +97,7 @@ GROUPS = {
                 "scenario": _SCENARIO,
             },
             {"lists": ("Trials", "The trials file that belongs to a VoicePrivacy scores file.")},
-            hears=False,
+            takes_audio=False,
         ),
         Form(
             "voiceprivacy",
@@ -142,7 +142,7 @@ GROUPS = {
                 "threshold": ("Threshold", "The score from which your verifier accepts a voice."),
             },
             {},
-            hears=False,
+            takes_audio=False,
         ),
     ),
 }

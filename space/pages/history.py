@@ -1,8 +1,8 @@
 """Every run that the visitor may see."""
 
 from space.views import PAGE_SIZE, Visit, view
-from vbe.runs.board.benchmarks import list_benchmarks
-from vbe.runs.store import list_runs
+from vbe.boards.benchmarks import list_benchmarks
+from vbe.store.runs import list_runs
 
 
 def build() -> None:

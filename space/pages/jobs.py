@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from space.views import Visit, view, whole_numbers
 from vbe.errors import NotAllowed
-from vbe.runs.jobs.queue import Job, cancel_job, list_jobs
-from vbe.runs.run import Run
-from vbe.runs.store import get_run
-from vbe.runs.views.results import main_tables, purifier_table
-from vbe.runs.views.sections import Section
+from vbe.jobs.queue import Job, cancel_job, list_jobs
+from vbe.report.restoration import purifier_table
+from vbe.report.results import main_tables
+from vbe.report.sections import Section
+from vbe.store.records import Run
+from vbe.store.runs import get_run
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from markupsafe import Markup
 
 from space.views import PAGE_SIZE, Visit, remembered, view
-from vbe.runs.board.benchmarks import list_benchmarks
-from vbe.runs.board.published import PUBLISHED
-from vbe.runs.board.ranking import board_plot, get_board
-from vbe.runs.jobs.queue import Job, list_jobs, submit
-from vbe.runs.store import HOST, Visitor, list_runs
-from vbe.runs.views.drawing import svg
-from vbe.runs.views.sections import Section
+from vbe.boards.benchmarks import list_benchmarks
+from vbe.boards.ranking import get_board
+from vbe.jobs.queue import Job, list_jobs, submit
+from vbe.report.board import board_plot
+from vbe.report.drawing import svg
+from vbe.report.published import PUBLISHED
+from vbe.report.sections import Section
+from vbe.store.runs import HOST, Visitor, list_runs
 
 
 def build() -> None:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from space.views import Visit, remembered, view
 from vbe.errors import InputError
-from vbe.runs import store
-from vbe.runs.views.html import run_html
+from vbe.report.html import run_html
+from vbe.store import runs as store
 
 DOWNLOADS = {
     "html": ("Report", "this page as one file that opens offline"),

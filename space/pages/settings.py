@@ -8,40 +8,49 @@ from gradio.components import Component
 
 from vbe.errors import InputError
 from vbe.features.registry import FEATURES
-from vbe.runs.views.glossary import GLOSSARY
-from vbe.tracks.settings import Settings
+from vbe.metrics.definitions import METRICS
+from vbe.report.glossary import GLOSSARY
+from vbe.settings import Settings
+from vbe.utility.base import measures
 
-UTILITY = [("Word error rate (WER)", "wer"), ("Predicted quality (MOS)", "mos")]
+UTILITY = [
+    (f"{METRICS[name].meaning.partition(':')[0].capitalize()} ({METRICS[name].label})", name)
+    for name in measures()
+]
+USUAL = [name for name, measure in measures().items() if measure.by_default]
 FOR_HOST = {
-    "models": ("Your own attackers", "NAME=FOLDER or a saved attacker's path, joined by commas."),
+    "models": (
+        "Your own attackers",
+        "NAME=FOLDER, a saved attacker's path or file.py:name, joined by commas.",
+    ),
     "whisper": ("Whisper", "A size such as tiny, a hub id or a folder. Empty means small."),
     "nisqa": ("NISQA's weights", "A file. Empty downloads them."),
     "speakers": ("Speaker pattern", "A regular expression whose group finds the speaker in a file's path."),
 }
 
 
-def settings_fields(*, hears: bool) -> dict[str, Component]:
+def settings_fields(*, takes_audio: bool) -> dict[str, Component]:
     found: dict[str, Component] = {}
-    if hears:
+    if takes_audio:
         meanings = "; ".join(f"{name} is {GLOSSARY[name]}" for name in FEATURES)
         found["features"] = gr.CheckboxGroup(
             list(FEATURES), label="Ways to recognise a voice", info=f"Tick none for the defaults. {meanings}."
         )
         found["utility"] = gr.CheckboxGroup(
             UTILITY,
-            value=[name for _, name in UTILITY],
+            value=USUAL,
             label="What the speech lost",
             info="WER comes from Whisper, and takes most of the time. The mean opinion score (MOS) comes "
             "from NISQA, whose weights are for non-commercial use only (CC BY-NC-SA 4.0).",
         )
     with gr.Row():
-        if hears:
+        if takes_audio:
             found["utility_subset"] = gr.Textbox(
                 label="Utterances for WER and MOS", info="A seeded subset is quicker.", placeholder="all"
             )
             found["language"] = gr.Textbox("en", label="Language", info="Whisper's code for it.")
         found["seed"] = gr.Number(0, label="Seed", info="It decides every random choice.", precision=0)
-    if hears:
+    if takes_audio:
         with gr.Row(elem_classes="host-only"):
             found |= {key: gr.Textbox(label=label, info=info) for key, (label, info) in FOR_HOST.items()}
     return found
@@ -54,7 +63,7 @@ def settings_of(given: Mapping[str, Any]) -> Settings:
     }
     chosen = {key: value for key, value in chosen.items() if value != ""}
     chosen["features"] = ",".join([*chosen.get("features", ()), chosen.pop("models", "")]).strip(",") or None
-    if len(chosen.get("utility", UTILITY)) == len(UTILITY):
+    if set(chosen.get("utility", USUAL)) == set(USUAL):
         chosen["utility"] = None
     if subset := chosen.get("utility_subset"):
         if not subset.isdecimal():

@@ -13,11 +13,11 @@ from space.pages.settings import settings_fields, settings_of
 from space.uploads import claim, limits_of, why_closed
 from space.views import DIRECT, Visit, explained, view
 from space.visitors import visitor_of
+from vbe.boards.benchmarks import list_benchmarks
 from vbe.errors import InputError, VbeError
-from vbe.runs.board.benchmarks import list_benchmarks
-from vbe.runs.jobs import queue
-from vbe.runs.jobs.actions import ACTIONS
-from vbe.runs.store import MAX_NAME
+from vbe.jobs import queue
+from vbe.jobs.actions import ACTIONS
+from vbe.store.runs import MAX_NAME
 
 
 @dataclass
@@ -70,7 +70,7 @@ def _form(form: Form) -> Inputs:
         with gr.Accordion("More options", open=False):
             _fields(form, form.folded, inputs)
             if action.settings != ():
-                inputs.settings = settings_fields(hears=form.hears)
+                inputs.settings = settings_fields(takes_audio=form.takes_audio)
     button = gr.Button("Evaluate", variant="primary", elem_classes="start")
     outcome = gr.HTML(apply_default_css=False, elem_classes="vbe", js_on_load=None)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from vbe.baselines.mcadams import anonymise
+from vbe.baselines.anonymisers.mcadams import anonymise
 from vbe.corpus.audio import SAMPLE_RATE, load_audio
 from vbe.corpus.reading import find_speech, open_speech
 

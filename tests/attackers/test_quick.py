@@ -9,14 +9,14 @@ from vbe.attackers import quick, whitening
 from vbe.attackers.held_back import hold_back
 from vbe.corpus.speech import Corpus, Utterance
 from vbe.errors import InputError
-from vbe.features.encoder import Encoder
-from vbe.features.excitation import Excitation
-from vbe.features.extraction import extract
 from vbe.features.f0 import F0
-from vbe.features.formants import Formants
 from vbe.features.phone import Phone
+from vbe.features.source_filter.excitation import Excitation
+from vbe.features.source_filter.formants import Formants
+from vbe.features.transformer.encoder import Encoder
 from vbe.metrics.eer import eer
 from vbe.metrics.similarity import unit
+from vbe.models.extraction import extract
 
 
 def only(corpus, speakers):

@@ -11,18 +11,18 @@ from scipy.signal import lfilter
 from vbe.attackers.held_back import hold_back
 from vbe.corpus.audio import SAMPLE_RATE, load_audio
 from vbe.errors import ModelUnavailable
-from vbe.features import encoder
 from vbe.features.dvector import DVector
-from vbe.features.encoder import Encoder
-from vbe.features.excitation import Excitation
-from vbe.features.extraction import extract
-from vbe.features.formants import Formants, line_frequencies
-from vbe.features.parts import source_filter
-from vbe.features.parts.transformer_files import find_transformer
 from vbe.features.phone import SHIPPED, Phone
-from vbe.features.wavlm import WavLM
+from vbe.features.source_filter import prediction as source_filter
+from vbe.features.source_filter.excitation import Excitation
+from vbe.features.source_filter.formants import Formants, line_frequencies
+from vbe.features.transformer import encoder
+from vbe.features.transformer.encoder import Encoder
+from vbe.features.transformer.wavlm import WavLM
 from vbe.metrics.eer import eer
 from vbe.metrics.similarity import unit
+from vbe.models.extraction import extract
+from vbe.models.transformer_files import find_transformer
 
 
 @pytest.fixture(scope="module")

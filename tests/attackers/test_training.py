@@ -11,18 +11,18 @@ from typer.testing import CliRunner
 
 import vbe
 from tests.made import voices
-from vbe.attackers.chunks import Chunks
 from vbe.attackers.held_back import hold_back
-from vbe.attackers.learners import make_learner
-from vbe.attackers.recipe import Recipe
-from vbe.attackers.training import train_attacker, undertraining
+from vbe.attackers.neural.chunks import Chunks
+from vbe.attackers.neural.learners import make_learner
+from vbe.attackers.neural.recipe import Recipe
+from vbe.attackers.neural.train import train_network, undertraining
 from vbe.cli.attacker import app
 from vbe.corpus.audio import load_audio
 from vbe.corpus.reading import open_speech
 from vbe.errors import InputError
-from vbe.features.parts.speechbrain_networks import build_ecapa
 from vbe.features.registry import load_feature
 from vbe.features.saved import read_description, read_weights, save
+from vbe.features.speechbrain.networks import build_ecapa
 from vbe.metrics.eer import eer
 from vbe.metrics.similarity import unit
 from vbe.progress import Progress
@@ -33,9 +33,9 @@ BRIEF = Recipe(channels=16, epochs=2, batch=4)
 KILLED_IN_THE_SECOND_EPOCH = f"""
 import os, signal, sys
 from pathlib import Path
-from vbe.attackers import trainer
-from vbe.attackers.recipe import Recipe
-from vbe.attackers.training import train_attacker
+from vbe.attackers.neural import trainer
+from vbe.attackers.neural.recipe import Recipe
+from vbe.attackers.neural.train import train_network
 from vbe.corpus.reading import open_speech
 from vbe.progress import Progress
 
@@ -50,7 +50,7 @@ class Killer(Progress):
 
 trainer.CHECKPOINT_SECONDS = 0
 with open_speech({{"speech": Path(sys.argv[1])}}) as corpora:
-    train_attacker(corpora["speech"], Path(sys.argv[2]), {BRIEF!r}, device="cpu", progress=Killer())
+    train_network(corpora["speech"], Path(sys.argv[2]), {BRIEF!r}, device="cpu", progress=Killer())
 """
 
 
@@ -66,7 +66,7 @@ class Notes(Progress):
 def trained(data, tmp_path_factory):
     out = tmp_path_factory.mktemp("trained") / "small"
     with open_speech({"speech": data / "train"}) as corpora:
-        train_attacker(corpora["speech"], out, SMALL, device="cpu")
+        train_network(corpora["speech"], out, SMALL, device="cpu")
     return out
 
 
@@ -85,7 +85,7 @@ def test_a_saved_attacker_says_how_it_was_trained(trained, few):
     assert len(read_description(trained).training["log"]) == SMALL.epochs + 1
     assert sorted(path.name for path in trained.iterdir()) == ["attacker.json", "attacker.safetensors"]
     with pytest.raises(InputError, match="already holds"):
-        train_attacker(few, trained, SMALL)
+        train_network(few, trained, SMALL)
 
 
 def test_a_run_repeats_its_attackers_warnings(trained, home, tmp_path):
@@ -105,17 +105,17 @@ def test_a_killed_training_resumes_to_the_same_weights(few, tmp_path):
     with pytest.raises(InputError, match="has finished"):
         load_feature(str(killed))
     with pytest.raises(InputError, match="other settings or other speech"):
-        train_attacker(few, killed, replace(BRIEF, epochs=3), device="cpu")
+        train_network(few, killed, replace(BRIEF, epochs=3), device="cpu")
     (download := killed / ".speech.zip.part").touch()
-    train_attacker(few, killed, BRIEF, device="cpu", progress=heard)
+    train_network(few, killed, BRIEF, device="cpu", progress=heard)
     assert download.exists()
-    train_attacker(few, unbroken, BRIEF, device="cpu")
+    train_network(few, unbroken, BRIEF, device="cpu")
     assert "Resuming after step 6." in heard.notes
     torch.testing.assert_close(read_weights(killed), read_weights(unbroken), rtol=0, atol=0)
 
 
 def test_fine_tuning_starts_from_the_weights_and_remembers_their_speakers(trained, few, tmp_path):
-    saved = train_attacker(few, tmp_path, Recipe(start_from=str(trained), epochs=1, batch=4), device="cpu")
+    saved = train_network(few, tmp_path, Recipe(start_from=str(trained), epochs=1, batch=4), device="cpu")
     change = (read_weights(tmp_path)["fc.conv.weight"] - read_weights(trained)["fc.conv.weight"]).abs().max()
     assert 0 < change < 1e-3
     assert saved.speakers == read_description(trained).speakers
@@ -125,7 +125,7 @@ def test_fine_tuning_starts_from_the_weights_and_remembers_their_speakers(traine
 @pytest.mark.parametrize("head", [False, True])
 def test_a_trained_wavlm_loads_as_it_was_validated(head, small_wavlm, few, tmp_path):
     recipe = Recipe("wavlm", str(small_wavlm(head)), epochs=2, batch=4)
-    saved = train_attacker(few, tmp_path, recipe, device="cpu")
+    saved = train_network(few, tmp_path, recipe, device="cpu")
     wave = load_audio(few.utterances[0])
     network = make_learner(recipe, 2).network.eval()
     before = network.embed_array(wave)

@@ -4,8 +4,8 @@ import pytest
 import soundfile
 from scipy.signal import get_window, lfilter, welch
 
-from vbe.baselines import mcadams
-from vbe.baselines.mcadams import anonymise, shift_formants
+from vbe.baselines.anonymisers import mcadams
+from vbe.baselines.anonymisers.mcadams import anonymise, shift_formants
 
 
 @pytest.fixture(scope="module")

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from vbe.baselines import protection
-from vbe.baselines.protection import protect
+from vbe.baselines.protections import protect as protection
+from vbe.baselines.protections.protect import protect
 from vbe.baselines.writing import write_baseline
 from vbe.corpus.audio import load_audio
 from vbe.features.dvector import DVector

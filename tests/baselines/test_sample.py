@@ -2,7 +2,7 @@ import numpy as np
 
 from vbe.corpus.reading import open_speech
 from vbe.features.dvector import DVector
-from vbe.features.extraction import extract
+from vbe.models.extraction import extract
 from vbe.sample import SPEECH
 
 

@@ -5,7 +5,10 @@ import sys
 
 import pytest
 
+import vbe
 from tests.made import cli, vectors_file, voices
+from vbe.baselines.purifiers import PURIFIERS
+from vbe.store.accounts import key_holder
 
 pytestmark = pytest.mark.usefixtures("home")
 
@@ -64,3 +67,39 @@ def test_bad_input_is_one_sentence_and_status_2(arguments, cause):
 def test_the_api_is_importable_by_name():
     check = "import vbe.api; from vbe import Settings; assert all(hasattr(vbe, n) for n in vbe.api.__all__)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_models_lists_each_with_its_licence():
+    found = json.loads(cli("models", "--json").stdout)
+    assert {"ecapa", "dvector", "whisper", "nisqa"} <= set(found)
+    assert found["dvector"]["present"]
+    assert "NC" in found["nisqa"]["licence"]
+    assert "Resemblyzer" in cli("models").stdout
+
+
+def test_accounts_are_added_listed_and_removed():
+    key = cli("accounts", "add", "ana").stdout.strip()
+    assert key_holder(key) == "ana"
+    assert cli("accounts", "add", "ana").returncode == 2
+    assert cli("accounts", "list").stdout == "ana\n"
+    assert cli("accounts", "remove", "ana").returncode == 0
+    assert key_holder(key) is None
+
+
+def test_purifiers_stores_a_run_for_each(tmp_path):
+    clean = voices(tmp_path / "clean", 2, 1)
+    assert cli("baseline", "protect", clean, tmp_path / "protected").returncode == 0
+    options = "--enrol", voices(tmp_path / "more", 2, 5), "--features", "dvector", "--utility", "none"
+    done = cli("purifiers", "--clean", clean, "--protected", tmp_path / "protected", *options)
+    assert all(f"{name} on protected" in done.stdout for name in PURIFIERS)
+    assert vbe.list_runs(track="purification")[1] == len(PURIFIERS)
+
+
+def test_clearing_the_cache_keeps_the_runs(tmp_path, monkeypatch):
+    monkeypatch.setenv("VBE_HOME", str(tmp_path / "own"))
+    settings = vbe.Settings(features="formants", utility="none")
+    run = vbe.evaluate_privacy(voices(tmp_path / "speech", 2, 2), settings=settings)
+    assert any((tmp_path / "own/cache").iterdir())
+    assert cli("clear-cache").returncode == 0
+    assert not (tmp_path / "own/cache").exists()
+    assert vbe.recompute_run(run.id) == run.metrics

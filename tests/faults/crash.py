@@ -20,16 +20,16 @@ import alembic.command  # noqa: F401
 import vbe.api
 from tests.made import vectors_file
 from vbe.cli import app
-from vbe.runs.jobs import queue, worker
-from vbe.runs.store import HOST
+from vbe.jobs import queue, worker
+from vbe.store.runs import HOST
 
 HOME = Path(os.environ["VBE_HOME"])
 VECTORS = HOME.parent / "v.npz"
 WATCHED = {
-    "save": ("db/runs.py", "db/database.py", "runs/store.py"),
+    "save": ("db/runs.py", "db/database.py", "store/runs.py"),
     "migration": ("migrations/", "db/database.py", "db/schema.py"),
-    "snapshot": ("runs/snapshots.py", "db/copies.py", "vbe/files.py"),
-    "restore": ("runs/snapshots.py", "db/copies.py", "vbe/files.py"),
+    "snapshot": ("store/snapshots.py", "db/copies.py", "vbe/files.py"),
+    "restore": ("store/snapshots.py", "db/copies.py", "vbe/files.py"),
     "worker": ("jobs/worker.py", "db/jobs.py", "db/runs.py"),
 }
 

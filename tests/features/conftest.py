@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from vbe.baselines.mcadams import anonymise
+from vbe.baselines.anonymisers.mcadams import anonymise
+from vbe.corpus.audio import load_audio
 from vbe.corpus.speech import Utterance
 
 
@@ -24,11 +25,21 @@ def spoken(data):
 
 
 @pytest.fixture(scope="session")
-def varied_waves(spoken):
-    """Real speech: six clips as they are, then anonymised, quiet, very short and long."""
-    plain = [soundfile.read(utterance.path, dtype="float32")[0] for utterance in spoken[:6]]
+def varied_waves(parity_files):
+    """Six clips as they are, real if possible; then anonymised, quiet, very short, long and synthetic."""
+    real, sample = parity_files
+    files = [*(real or sample)[:6], *sample[-2:]]
+    *plain, one, other = (load_audio(Utterance("", "", file)) for file in files)
     anonymised = anonymise(plain[0], np.random.default_rng(0))
-    return [*plain, anonymised, plain[1] / 100, plain[2][12_000:24_000], np.concatenate(plain[:4])]
+    return [
+        *plain,
+        anonymised,
+        plain[1] / 100,
+        plain[2][12_000:24_000],
+        np.concatenate(plain[:4]),
+        one,
+        other,
+    ]
 
 
 @pytest.fixture(params=["fastest", "float32"])

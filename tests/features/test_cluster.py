@@ -10,7 +10,7 @@ import pytest
 
 from vbe.errors import InputError, VbeError
 from vbe.features.dvector import DVector
-from vbe.features.extraction import extract
+from vbe.models.extraction import extract
 from vbe.progress import Progress
 
 distributed = pytest.importorskip("distributed")
@@ -44,7 +44,7 @@ def start_workers(scheduler, tmp_path):
 def test_two_workers_with_one_killed_midway_give_the_local_results(
     spoken, scheduler, start_workers, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("vbe.features.extraction.BATCH_UTTERANCES", 2)
+    monkeypatch.setattr("vbe.models.extraction.BATCH_UTTERANCES", 2)
     victim, _ = start_workers(2)
     unfinished = []
 
@@ -82,7 +82,7 @@ def test_waiting_for_workers_is_said_and_a_lost_scheduler_ends_it(spoken, schedu
 
 
 def test_an_address_with_no_scheduler_is_refused(spoken, monkeypatch):
-    monkeypatch.setattr("vbe.features.workers.CLUSTER_PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr("vbe.models.workers.CLUSTER_PATIENCE_SECONDS", 0.3)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         for address in (f"tcp://127.0.0.1:{unused.getsockname()[1]}", "nonsense://x"):

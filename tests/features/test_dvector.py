@@ -4,10 +4,11 @@ import soundfile
 import torch
 
 from benchmarks.peers import import_resemblyzer
-from vbe.baselines.mcadams import shift_formants
-from vbe.features.device import has_native_bf16
-from vbe.features.dvector import DVector, speech_mask, volume_gain, window_starts
-from vbe.features.parts.int8_lstm import Int8LSTM
+from vbe.baselines.anonymisers.mcadams import shift_formants
+from vbe.features.dvector import DVector
+from vbe.features.dvector.int8_lstm import Int8LSTM
+from vbe.features.dvector.speech import speech_mask, volume_gain, window_starts
+from vbe.models.device import has_native_bf16
 
 
 @pytest.fixture(scope="module")

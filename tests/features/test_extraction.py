@@ -13,11 +13,11 @@ from vbe.corpus.audio import load_audio
 from vbe.corpus.reading import open_speech
 from vbe.corpus.speech import Utterance
 from vbe.errors import InputError
-from vbe.features import extraction
-from vbe.features.base import Extractor, ModelCard
-from vbe.features.extraction import extract
-from vbe.features.lazy import loaded_once
-from vbe.features.workers import WORKING_MEGABYTES
+from vbe.models import extraction
+from vbe.models.base import Extractor, ModelCard
+from vbe.models.extraction import extract
+from vbe.models.lazy import loaded_once
+from vbe.models.workers import WORKING_MEGABYTES
 from vbe.progress import Progress
 
 pytestmark = pytest.mark.usefixtures("cold_home")

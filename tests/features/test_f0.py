@@ -4,7 +4,7 @@ import pytest
 from benchmarks.peers import librosa_pitch
 from vbe.errors import InputError
 from vbe.features.f0 import F0
-from vbe.features.parts.pyin import pyin
+from vbe.features.f0.pyin import pyin
 
 
 def tone(hertz):

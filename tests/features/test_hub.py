@@ -9,8 +9,8 @@ import pytest
 from huggingface_hub import constants, hf_api
 
 from vbe.errors import ModelUnavailable
-from vbe.features.parts.transformer_files import find_transformer
-from vbe.features.weights import hub_folder
+from vbe.models.transformer_files import find_transformer
+from vbe.models.weights import hub_folder
 from vbe.utility.whisper import Whisper
 
 COMMIT = "c" * 40

@@ -5,8 +5,8 @@ import pytest
 
 from vbe.cores import cores
 from vbe.errors import InputError
-from vbe.features.device import has_native_bf16, resolve_device
 from vbe.features.registry import FEATURES, feature_weights, load_feature
+from vbe.models.device import has_native_bf16, resolve_device
 
 
 @pytest.mark.parametrize("spec", ["dvektor", "", "no/such/attacker", "x" * 5000])
@@ -23,7 +23,7 @@ def test_an_empty_source_is_not_taken_for_the_default():
 def test_making_features_imports_no_model_library(tmp_path):
     (tmp_path / "embedding_model.ckpt").touch()
     script = f"""
-import sys, vbe.features.extraction
+import sys, vbe.models.extraction
 from vbe.features.registry import load_feature
 for spec in ("dvector", "f0", "ecapa={tmp_path}", "xvector={tmp_path}"):
     load_feature(spec, "cpu")
@@ -34,7 +34,7 @@ print(sorted({{"torch", "numba", "librosa", "speechbrain", "distributed"}} & set
 
 def test_every_feature_says_where_its_weights_come_from():
     weights = feature_weights()
-    assert tuple(weights) == FEATURES
+    assert list(weights) == list(FEATURES)
     assert weights["dvector"].present()
     assert "speechbrain/spkrec-ecapa-voxceleb" in weights["ecapa"].how_to_get
 
@@ -47,7 +47,7 @@ def test_a_device_that_is_not_here_is_refused(device):
 
 @pytest.mark.parametrize(("gpus", "device"), [(0, "cpu"), (2, "cuda")])
 def test_auto_takes_a_gpu_when_there_is_one(monkeypatch, gpus, device):
-    monkeypatch.setattr("vbe.features.device._gpu_count", lambda: gpus)
+    monkeypatch.setattr("vbe.models.device._gpu_count", lambda: gpus)
     assert resolve_device("auto") == device
 
 

@@ -48,10 +48,10 @@ def test_the_same_wave_always_gives_the_same_vector(models, name, varied_waves):
 
 
 def test_the_card_tells_weights_and_precisions_apart(models, tmp_path, monkeypatch):
-    monkeypatch.setattr("vbe.features.device.has_native_bf16", lambda: True)
+    monkeypatch.setattr("vbe.models.device.has_native_bf16", lambda: True)
     fast = load_feature(f"ecapa={models / 'ecapa'}", "cpu").card
     other = load_feature(f"ecapa={models / 'xvector'}", "cpu").card
-    monkeypatch.setattr("vbe.features.device.has_native_bf16", lambda: False)
+    monkeypatch.setattr("vbe.models.device.has_native_bf16", lambda: False)
     exact = load_feature(f"ecapa={models / 'ecapa'}", "cpu").card
     assert (fast.source, fast.precision, exact.precision) == ("ecapa", "bfloat16", "float32")
     assert fast.revision != other.revision

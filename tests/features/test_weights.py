@@ -9,8 +9,8 @@ import pytest
 from huggingface_hub import constants, hf_api
 
 from vbe.errors import ModelUnavailable
-from vbe.features import weights
-from vbe.features.weights import Weights, file_hash, hub_folder
+from vbe.models import weights
+from vbe.models.weights import Weights, file_hash, hub_folder
 
 REPO, FILES = "openai/whisper-tiny", ("config.json", "generation_*.json")
 

@@ -18,9 +18,9 @@ from gradio_client import Client
 from playwright.sync_api import expect, sync_playwright
 
 import vbe
-from vbe.runs.accounts import add_account
-from vbe.runs.storage import database
 from vbe.sample import SPEECH
+from vbe.store.accounts import add_account
+from vbe.store.database import database
 
 ROOT = Path(__file__).parents[2]
 PATIENCE = 240  # seconds; only a failing test waits this long

@@ -13,7 +13,7 @@ from gradio_client.exceptions import AppError
 from space import uploads
 from space.server import is_exposed
 from vbe.limits import PUBLIC
-from vbe.runs.exports.formats import FORMATS
+from vbe.report.exports import FORMATS
 
 
 @pytest.fixture(scope="module")

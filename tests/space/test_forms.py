@@ -3,7 +3,7 @@ import pytest
 from space.pages.forms import ENTRY, GROUPS
 from space.pages.settings import settings_of
 from vbe import InputError, Settings
-from vbe.runs.jobs.actions import ACTIONS
+from vbe.jobs.actions import ACTIONS
 
 UNTOUCHED = {"features": [], "utility": ["wer", "mos"], "utility_subset": "", "language": "en", "whisper": ""}
 

@@ -12,7 +12,7 @@ from fastapi.testclient import TestClient
 
 from space import server, uploads
 from space.process import forget_gradio_variables, without_proxy
-from vbe.runs.store import HOST
+from vbe.store.runs import HOST
 
 
 def test_a_link_to_another_page_of_a_list_opens(public):

@@ -25,8 +25,8 @@ from space.server import fill_empty_space, is_exposed
 from space.views import Visit
 from space.visitors import space_id
 from tests.space.hub import running_hub
-from vbe.runs.jobs.queue import list_jobs
-from vbe.runs.store import HOST, Visitor
+from vbe.jobs.queue import list_jobs
+from vbe.store.runs import HOST, Visitor
 
 ROOT = Path(__file__).parents[2]
 FRONT_MATTER = RepoCard((ROOT / "README.md").read_text(encoding="utf-8")).data

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import vbe
-from vbe.runs.accounts import list_accounts
-from vbe.runs.exports.bundle import disagreement
+from vbe.store.accounts import list_accounts
+from vbe.store.bundles import disagreement
 
 HERE = Path(__file__).parent
 

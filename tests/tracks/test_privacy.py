@@ -91,7 +91,7 @@ def test_silence_is_named_and_not_scored(tmp_path):
 
 
 def test_a_default_model_may_be_missing_but_a_named_one_may_not(tmp_path, monkeypatch):
-    from vbe.features.ecapa import Ecapa
+    from vbe.features.speechbrain.ecapa import Ecapa
 
     def refuse(*_):
         raise vbe.ModelUnavailable("No weights.")

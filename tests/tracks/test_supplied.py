@@ -10,8 +10,8 @@ import torch
 
 import vbe
 from tests.made import vectors, vectors_file
-from vbe.runs.views.headline import leak
 from vbe.tracks.evidence import Split
+from vbe.tracks.headline import leak
 
 pytestmark = pytest.mark.usefixtures("home")
 

@@ -9,7 +9,7 @@ import vbe
 from tests.made import voices
 from vbe.corpus.speech import Utterance
 from vbe.progress import SILENT
-from vbe.runs.views.analysis import worst_utterances
+from vbe.report.analysis import worst_utterances
 from vbe.tracks import utility
 from vbe.tracks.evidence import Quality, Transcripts
 from vbe.tracks.outcome import Key, Outcome
@@ -18,11 +18,12 @@ from vbe.tracks.outcome import Key, Outcome
 def scored(monkeypatch, said, heard):
     """An outcome in which Whisper heard these words, by version."""
     speech = [Utterance(f"u{at}", f"s{at}", Path(), text=text) for at, text in enumerate(said)]
-    outcome = Outcome("privacy", "audio", vbe.Settings(), SILENT)
+    outcome = Outcome("privacy", "audio", vbe.Settings(utility="wer", whisper="tiny"), SILENT)
     monkeypatch.setattr(
         utility, "run_model", lambda *_: {v: list(map(np.array, t)) for v, t in heard.items()}
     )
-    utility.score_utility(outcome, utility.UtilityModels(object(), None), dict.fromkeys(heard, speech))
+    versions = dict.fromkeys(heard, speech)
+    utility.score_utility(outcome, utility.load_utility(outcome, versions), versions)
     return outcome
 
 

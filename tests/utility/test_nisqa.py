@@ -1,4 +1,5 @@
 import pickle
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -6,20 +7,34 @@ import pytest
 import torch
 from torchmetrics.functional.audio import nisqa as stock
 
+from vbe.corpus.audio import load_audio
+from vbe.corpus.speech import Utterance
 from vbe.errors import ModelUnavailable
 from vbe.utility.nisqa import Nisqa
+from vbe.utility.nisqa.weights import find_weights
 
 pytestmark = pytest.mark.filterwarnings("ignore:n_fft=4096 is too large")  # from torchmetrics
 
 
 @pytest.fixture(scope="module")
-def nisqa(data):
-    return pickle.loads(pickle.dumps(Nisqa(str(data / "nisqa" / "nisqa.tar"), "cpu")))
+def weights(request):
+    """The copy in the test data, or else the published ones, downloaded."""
+    try:
+        return request.getfixturevalue("data") / "nisqa" / "nisqa.tar"
+    except pytest.skip.Exception:
+        with suppress(ModelUnavailable):
+            return find_weights(None)
+        raise
+
+
+@pytest.fixture(scope="module")
+def nisqa(weights):
+    return pickle.loads(pickle.dumps(Nisqa(str(weights), "cpu")))
 
 
 @pytest.fixture
-def stock_mos(data, monkeypatch):
-    monkeypatch.setattr(stock, "NISQA_DIR", str(data / "nisqa"))
+def stock_mos(weights, monkeypatch):
+    monkeypatch.setattr(stock, "NISQA_DIR", str(weights.parent))
     return lambda wave: stock.non_intrusive_speech_quality_assessment(torch.tensor(wave), 16_000)[0].item()
 
 
@@ -27,6 +42,11 @@ def test_every_score_is_the_reference_value(nisqa, clips, reference):
     scores = nisqa.extract(list(clips.values()))
     assert len(scores) == 80 and scores[0].shape == ()
     assert np.array(scores) == pytest.approx([reference["nisqa"]["mos"][name] for name in clips], abs=0.02)
+
+
+def test_the_sample_scores_as_in_torchmetrics(nisqa, parity_files, stock_mos):
+    waves = [load_audio(Utterance("", "", file)) for file in parity_files[1][:3]]
+    assert np.array(nisqa.extract(waves)) == pytest.approx([stock_mos(w) for w in waves], abs=0.001)
 
 
 def test_damaged_speech_and_no_speech_score_as_in_torchmetrics(nisqa, join, stock_mos):

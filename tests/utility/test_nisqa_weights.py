@@ -60,7 +60,7 @@ def test_a_refusal_is_named():
 
 
 def test_a_server_that_never_answers_is_given_up(monkeypatch):
-    monkeypatch.setattr("vbe.features.weights.PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr("vbe.models.weights.PATIENCE_SECONDS", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as mute:
         monkeypatch.setattr(nisqa_weights, "URL", f"http://127.0.0.1:{mute.getsockname()[1]}/nisqa.tar")
         began = time.monotonic()

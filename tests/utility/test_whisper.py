@@ -15,8 +15,10 @@ from hypothesis import strategies as st
 from torch.nn.functional import kl_div
 from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
+from vbe.corpus.audio import load_audio
+from vbe.corpus.speech import Utterance
 from vbe.errors import InputError, ModelUnavailable
-from vbe.features.weights import hub_folder
+from vbe.models.weights import hub_folder
 from vbe.utility import whisper
 from vbe.utility.whisper import Whisper
 from vbe.utility.whisper.hypothesis import Hypothesis
@@ -74,10 +76,11 @@ def test_no_text_is_invented_on_silence_noise_or_a_tone(model, request):
 
 @pytest.mark.parametrize(("machine", "language"), [("x86_64", "en"), ("aarch64", "en"), ("x86_64", "de")])
 def test_float32_gives_what_transformers_gives(
-    stock, clips, without_bfloat16, monkeypatch, machine, language
+    stock, parity_files, without_bfloat16, monkeypatch, machine, language
 ):
     monkeypatch.setattr("platform.machine", lambda: machine)
-    (model, processor), waves = stock, list(clips.values())[:2]
+    files = [file for group in parity_files for file in group[:1]]
+    (model, processor), waves = stock, [load_audio(Utterance("", "", file)) for file in files]
     features = processor(waves, sampling_rate=SECOND, return_tensors="pt").input_features
     tokens = model.generate(features, language=language, task="transcribe")
     ours = Whisper("tiny", language, "cpu")

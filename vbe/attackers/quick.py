@@ -16,8 +16,8 @@ from vbe.attackers.whitening import Whitening, fit_whitening
 from vbe.corpus.speech import Corpus
 from vbe.errors import InputError
 from vbe.features.base import Feature
-from vbe.features.extraction import extract
 from vbe.metrics.eer import Trials, eer
+from vbe.models.extraction import extract
 from vbe.progress import SILENT, Progress
 
 FEATURES = ("encoder", "formants", "excitation")  # what the attack adds to a run's default features

@@ -6,9 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
+from vbe.baselines.anonymisers import ANONYMISERS
+from vbe.baselines.protections import PROTECTIONS, SNR_RANGE
+from vbe.baselines.purifiers import PURIFIERS
 from vbe.errors import InputError
+from vbe.models.specs import Spec, is_own, without_folders
 
 if TYPE_CHECKING:
     import numpy as np
@@ -16,43 +20,36 @@ if TYPE_CHECKING:
 # Mono 16 kHz in and out, with the same length and timing. All randomness comes from the generator.
 Transform = Callable[["np.ndarray", "np.random.Generator"], "np.ndarray"]
 
-DEFAULT_SNR = 26.0
-SNR_RANGE = (0, 60)
-
 
 @dataclass(frozen=True)
 class Baseline:
-    kind: Literal["anonymiser", "protection", "purifier"]
-    function: str  # its Transform, within this package
+    kind: str  # anonymiser, protection or purifier
+    function: str  # its Transform
     description: str
 
 
 BASELINES = {
-    "mcadams": Baseline(
-        "anonymiser", "mcadams:anonymise", "Shift the formants by a random McAdams coefficient"
-    ),
-    "protect": Baseline(
-        "protection", "protection:protect", "Add a quiet perturbation that misleads the d-vector encoder"
-    ),
-    "lowpass": Baseline("purifier", "purifiers.lowpass:purify", "Resample to 8 kHz and back"),
-    "quantise": Baseline("purifier", "purifiers.quantise:purify", "Round the samples to 8 bits"),
-    "codec": Baseline("purifier", "purifiers.codec:purify", "Encode as Opus at 16 kbit/s and decode"),
-    "denoise": Baseline("purifier", "purifiers.denoise:purify", "Remove noise by spectral gating"),
-    "mel": Baseline("purifier", "purifiers.mel:purify", "Resynthesise from 80 mel bands by Griffin-Lim"),
+    name: Baseline(kind, f"{__package__}.{kind}s.{function}", description)
+    for kind, table in (("anonymiser", ANONYMISERS), ("protection", PROTECTIONS), ("purifier", PURIFIERS))
+    for name, (function, description) in table.items()
 }
-PURIFIERS = tuple(name for name, baseline in BASELINES.items() if baseline.kind == "purifier")
 
 
-def check_choice(name: str, snr: float | None) -> None:
-    if name not in BASELINES:
-        raise InputError(f"There is no baseline called {name!r}: use one of {', '.join(BASELINES)}.")
-    if snr is not None and BASELINES[name].kind != "protection":
-        raise InputError(f"The baseline {name} has no SNR to set: leave it out, or use protect.")
+def check_choice(name: Spec, snr: float | None) -> None:
+    if not is_own(name) and name not in BASELINES:
+        raise InputError(
+            f"There is no baseline called {name!r}: use one of {', '.join(BASELINES)}, or your own as "
+            "file.py:name or module:name."
+        )
+    if snr is not None and name not in PROTECTIONS:
+        raise InputError(
+            f"The baseline {without_folders(name)} has no SNR to set: leave it out, or use protect."
+        )
     if snr is not None and not SNR_RANGE[0] <= snr <= SNR_RANGE[1]:
         raise InputError(f"An SNR of {snr:g} dB is out of range: give {SNR_RANGE[0]} to {SNR_RANGE[1]} dB.")
 
 
 def load_baseline(name: str, snr: float | None = None) -> Transform:
     check_choice(name, snr)
-    function = resolve_name(f"{__package__}.{BASELINES[name].function}")
+    function = resolve_name(BASELINES[name].function)
     return function if snr is None else partial(function, snr=snr)

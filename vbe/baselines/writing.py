@@ -24,13 +24,16 @@ from vbe.corpus.reading import find_speech
 from vbe.corpus.speech import Corpus, Utterance
 from vbe.errors import InputError
 from vbe.limits import DESKTOP, Limits
+from vbe.models.own import as_numbers, blamed, load_own
+from vbe.models.specs import Spec, is_own, without_folders
+from vbe.models.torch_settings import borrowing_torch
 from vbe.progress import SILENT, Progress
 
 _QUEUED = 512
 
 
 def write_baseline(
-    name: str,
+    name: Spec,
     source: str | Path,
     out: str | Path,
     *,
@@ -42,7 +45,8 @@ def write_baseline(
 ) -> Corpus:
     """Write the baseline's version of the speech at `source`, whose speakers need not be known.
 
-    The result lists the new files, and in `left_out` the input that failed the audio check.
+    `name` is a baseline, or the user's own function from wave to wave. The result lists the new
+    files, and in `left_out` the input that failed the audio check.
     """
     check_choice(name, snr)
     source, out = Path(source).expanduser(), Path(out)
@@ -58,7 +62,7 @@ def write_baseline(
 
 
 def write_corpus(
-    name: str,
+    name: Spec,
     corpus: Corpus,
     out: Path,
     *,
@@ -77,15 +81,15 @@ def generator(seed: int, utterance: str) -> np.random.Generator:
     return np.random.default_rng(int.from_bytes(hashlib.sha256(f"{seed} {utterance}".encode()).digest()))
 
 
-def _write(name: str, corpus: Corpus, out: Path, seed: int, snr: float | None, progress: Progress) -> Corpus:
+def _write(name: Spec, corpus: Corpus, out: Path, seed: int, snr: float | None, progress: Progress) -> Corpus:
     paths = relative_paths(corpus)
     with filling(out) as scratch:
-        progress.start(name, corpus.seconds)
-        transform = load_baseline(name, snr)
+        progress.start(without_folders(name), corpus.seconds)
         for folder in {path.parent for path in paths}:
             (scratch / folder).mkdir(parents=True, exist_ok=True)
         jobs = [(u, scratch / path) for u, path in zip(corpus.utterances, paths, strict=True)]
-        with closing(_convert_all(transform, jobs, seed)) as finished:
+        work = _convert_own(name, jobs) if is_own(name) else _convert_all(str(name), snr, jobs, seed)
+        with closing(work) as finished:
             for utterance in finished:
                 progress.advance(utterance.seconds)
         write_lists(_moved(corpus, scratch, paths))
@@ -93,17 +97,30 @@ def _write(name: str, corpus: Corpus, out: Path, seed: int, snr: float | None, p
 
 
 def _convert_all(
-    transform: Transform, jobs: Sequence[tuple[Utterance, Path]], seed: int
+    name: str, snr: float | None, jobs: Sequence[tuple[Utterance, Path]], seed: int
 ) -> Generator[Utterance, None, None]:
     """One thread a core. Closing this waits for them, so that none writes after the clean-up."""
-    with threadpool_limits(1, user_api="blas"), ThreadPoolExecutor(cores()) as pool:
+    transform = load_baseline(name, snr)
+    with borrowing_torch(), threadpool_limits(1, user_api="blas"), ThreadPoolExecutor(cores()) as pool:
         for start in range(0, len(jobs), _QUEUED):
             utterances, paths = zip(*jobs[start : start + _QUEUED], strict=True)
             yield from pool.map(partial(_convert, transform, seed), utterances, paths)
 
 
+def _convert_own(spec: Spec, jobs: Sequence[tuple[Utterance, Path]]) -> Generator[Utterance, None, None]:
+    """On the caller's thread, as the user's code need not be safe in several."""
+    function, card = load_own(spec)
+    for utterance, path in jobs:
+        with blamed(card.name, utterance.id):
+            wave = as_numbers(function(load_audio(utterance)), "one mono wave at 16 kHz")
+        yield _save(wave, utterance, path)
+
+
 def _convert(transform: Transform, seed: int, utterance: Utterance, path: Path) -> Utterance:
-    wave = transform(load_audio(utterance), generator(seed, utterance.id))
+    return _save(transform(load_audio(utterance), generator(seed, utterance.id)), utterance, path)
+
+
+def _save(wave: np.ndarray, utterance: Utterance, path: Path) -> Utterance:
     peak = float(np.abs(wave).max())
     if not np.isfinite(peak):
         raise InputError(f"The baseline gave samples that are not finite for {utterance.id}; remove it.")

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+import vbe
 from vbe.cli import options
 
 app = typer.Typer(help="Train the paper's attackers.", no_args_is_help=True)
@@ -42,23 +43,11 @@ def train(
     device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
 ) -> None:
     """Train and save an attacker. If it is interrupted, the same command resumes."""
-    from vbe.attackers.recipe import Recipe
-    from vbe.attackers.training import check_folder, train_attacker
     from vbe.cli import console
-    from vbe.limits import DESKTOP
-    from vbe.runs.evaluate import open_training
-    from vbe.tracks.settings import Settings
 
-    recipe = Recipe(model, start_from, channels, epochs, batch, learning_rate, anonymised, seed)
-    check_folder(out)
-    with (
-        console.progress_bars() as progress,
-        open_training(speech, Settings(speakers=speakers), DESKTOP, progress) as training,
-    ):
-        assert training is not None
-        saved = train_attacker(training, out, recipe, device=device, progress=progress)
-    for item in training.left_out:
-        console.say(f"Warning: left out {item.name} ({item.reason}).", console.ERR, "yellow")
+    recipe = vbe.Recipe(model, start_from, channels, epochs, batch, learning_rate, anonymised, seed)
+    with console.progress_bars() as progress:
+        saved = vbe.train_attacker(speech, out, recipe, speakers=speakers, device=device, progress=progress)
     for warning in saved.warnings:
         console.say(f"Warning: {warning}", console.ERR, "yellow")
     error = saved.training["log"][-1]["validation_eer"]

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 import vbe
-from vbe.baselines.registry import BASELINES, DEFAULT_SNR
+from vbe.baselines.protections import DEFAULT_SNR
+from vbe.baselines.registry import BASELINES
 from vbe.cli import options
 
 app = typer.Typer()
@@ -16,7 +17,9 @@ app = typer.Typer()
     epilog="\n\n".join(f"{name} ({one.kind}): {one.description}." for name, one in BASELINES.items())
 )
 def baseline(
-    name: Annotated[str, typer.Argument(help=", ".join(BASELINES))],
+    name: Annotated[
+        str, typer.Argument(help=f"{', '.join(BASELINES)}; or your own as file.py:name or module:name.")
+    ],
     source: Annotated[
         Path, typer.Argument(metavar="IN", help="A folder, a manifest or an archive of speech.")
     ],
@@ -25,7 +28,7 @@ def baseline(
     snr: Annotated[float | None, typer.Option(help=f"For protect: in dB. Default: {DEFAULT_SNR:g}.")] = None,
     speakers: options.Speakers = None,
 ) -> None:
-    """Anonymise, protect or purify speech with a reference system."""
+    """Anonymise, protect or purify speech with a reference system, or with your own function."""
     from vbe.cli import console
 
     with console.progress_bars() as progress:

@@ -38,6 +38,7 @@ def create(
     features: options.Features = None,
     utility: options.Utility = None,
     whisper: options.Whisper = None,
+    asr: options.Asr = None,
     language: options.Language = "en",
     nisqa: options.Nisqa = None,
     seed: options.Seed = 0,
@@ -71,6 +72,7 @@ def librispeech(
     features: options.Features = None,
     utility: options.Utility = None,
     whisper: options.Whisper = None,
+    asr: options.Asr = None,
     nisqa: options.Nisqa = None,
 ) -> None:
     """Download LibriSpeech test-clean, and freeze the standard 40-speaker benchmark."""
@@ -86,7 +88,7 @@ def librispeech(
 def list_benchmarks(as_json: options.Json = False) -> None:
     """The benchmarks in this store."""
     from vbe.cli import console
-    from vbe.runs.views.table import Table
+    from vbe.report.table import Table
 
     found = vbe.list_benchmarks()
     if as_json:
@@ -148,6 +150,7 @@ def board(
 ) -> None:
     """Show a benchmark's ranking."""
     from vbe.cli import console
+    from vbe.report.board import board_table
 
     if csv:
         write(f"{name}.csv", vbe.board_csv(name), csv)
@@ -156,7 +159,7 @@ def board(
     if as_json:
         console.print_json(found.as_json())
     else:
-        console.print_tables([found.table()])
+        console.print_tables([board_table(found)])
 
 
 @app.command()

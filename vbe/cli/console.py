@@ -13,12 +13,12 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from vbe.progress import Progress
-from vbe.runs.views.table import Table
+from vbe.report.table import Table
 
 if TYPE_CHECKING:
     from vbe.metrics.row import Metric
-    from vbe.runs.run import Run
-    from vbe.runs.views.sections import Section
+    from vbe.report.sections import Section
+    from vbe.store.records import Run
 
 # Names and transcripts are the user's text, so nothing in them is markup.
 OUT = Console(markup=False, highlight=False, emoji=False)
@@ -67,8 +67,8 @@ class _BarsWithPreview(_Bars):
         super().start(stage, total)
 
     def _show(self, metrics: Sequence[Metric]) -> None:
-        from vbe.runs.views.headline import headline
-        from vbe.runs.views.results import main_tables
+        from vbe.report.results import main_tables
+        from vbe.tracks.headline import headline
 
         say(f"\n{headline(metrics)}", ERR)
         for table in main_tables(metrics):
@@ -120,7 +120,7 @@ def _explain(tables: Sequence[Table]) -> None:
 
 
 def print_run(run: Run, as_json: bool) -> None:
-    from vbe.runs.views.results import main_tables
+    from vbe.report.results import main_tables
 
     if as_json:
         print_json(run.as_json())

@@ -15,7 +15,7 @@ def models(as_json: options.Json = False) -> None:
     """Which models are here, and how to get the rest."""
     from vbe.cli import console
     from vbe.features.registry import feature_weights
-    from vbe.runs.views.table import Table
+    from vbe.report.table import Table
     from vbe.utility.nisqa import Nisqa
     from vbe.utility.whisper import Whisper
 
@@ -49,7 +49,7 @@ def clear_cache() -> None:
 @accounts.command()
 def add(name: str) -> None:
     """Make an account. Its key is shown only now."""
-    from vbe.runs.accounts import add_account
+    from vbe.store.accounts import add_account
 
     print(add_account(name))
 
@@ -57,7 +57,7 @@ def add(name: str) -> None:
 @accounts.command()
 def remove(name: str) -> None:
     """Remove an account. Its runs stay."""
-    from vbe.runs.accounts import remove_account
+    from vbe.store.accounts import remove_account
 
     remove_account(name)
 
@@ -65,7 +65,7 @@ def remove(name: str) -> None:
 @accounts.command("list")
 def list_all() -> None:
     """The accounts' names."""
-    from vbe.runs.accounts import list_accounts
+    from vbe.store.accounts import list_accounts
 
     for name in list_accounts():
         print(name)

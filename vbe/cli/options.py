@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vbe.metrics.definitions import UTILITY
+
 if TYPE_CHECKING:
-    from vbe.tracks.settings import Settings
+    from vbe.settings import Settings
 
 MODELS = "Models"
 
@@ -43,12 +45,13 @@ Features = Annotated[
     str | None,
     typer.Option(
         help="Names that `vbe models` lists, joined by commas; NAME=FOLDER "
-        "for your own weights; or a saved attacker's path.",
+        "for other weights; a saved attacker's path; or your own as file.py:name, module:name or file.onnx.",
         rich_help_panel=MODELS,
     ),
 ]
 Utility = Annotated[
-    str | None, typer.Option(help="wer, mos, both as wer,mos (the default), or none.", rich_help_panel=MODELS)
+    str | None,
+    typer.Option(help=f"Any of {', '.join(UTILITY)}, joined by commas, or none.", rich_help_panel=MODELS),
 ]
 UtilitySubset = Annotated[
     int | None,
@@ -59,6 +62,16 @@ UtilitySubset = Annotated[
 Whisper = Annotated[
     str | None,
     typer.Option(help="A size such as tiny, a hub id or a folder. Default: small.", rich_help_panel=MODELS),
+]
+Asr = Annotated[
+    str | None,
+    typer.Option(help="Your own recogniser, as file.py:name or module:name.", rich_help_panel=MODELS),
+]
+Transcripts = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FILE", help="Ready-made transcripts of the system's output, for WER.", rich_help_panel=MODELS
+    ),
 ]
 Language = Annotated[str, typer.Option(help="The speech's language, for Whisper.", rich_help_panel=MODELS)]
 Nisqa = Annotated[str | None, typer.Option(metavar="FILE", help="NISQA's weights.", rich_help_panel=MODELS)]
@@ -71,6 +84,6 @@ Cluster = Annotated[
 
 def settings_of(context: typer.Context) -> Settings:
     """Those of a command's options that are named like a setting."""
-    from vbe.tracks.settings import Settings
+    from vbe.settings import Settings
 
     return Settings(**{f.name: context.params[f.name] for f in fields(Settings) if f.name in context.params})

@@ -31,7 +31,7 @@ def list_runs(
 ) -> None:
     """Past runs, newest first."""
     from vbe.cli import console
-    from vbe.runs.views.table import Table
+    from vbe.report.table import Table
 
     runs, total = vbe.list_runs(
         search=search, track=track, benchmark=benchmark, limit=limit, offset=(page - 1) * limit
@@ -48,7 +48,7 @@ def list_runs(
 def show(run_id: RunId, as_json: options.Json = False) -> None:
     """A run's figures, who is exposed, and how the run was made."""
     from vbe.cli import console
-    from vbe.runs.views.sections import sections
+    from vbe.report.sections import sections
 
     run = vbe.get_run(run_id)
     if as_json:
@@ -67,12 +67,13 @@ def compare(
 ) -> None:
     """Paired differences between runs."""
     from vbe.cli import console
+    from vbe.report.comparison import comparison_sections
 
     comparison = vbe.compare_runs(run_ids)
     if as_json:
         console.print_json(comparison.as_json())
     else:
-        console.print_sections([section for section in comparison.sections if section.tables])
+        console.print_sections([section for section in comparison_sections(comparison) if section.tables])
 
 
 @app.command()

@@ -59,6 +59,8 @@ def privacy(
     utility: options.Utility = None,
     utility_subset: options.UtilitySubset = None,
     whisper: options.Whisper = None,
+    asr: options.Asr = None,
+    transcripts: options.Transcripts = None,
     language: options.Language = "en",
     nisqa: options.Nisqa = None,
     device: options.Device = "auto",
@@ -106,6 +108,8 @@ def purification(
     utility: options.Utility = None,
     utility_subset: options.UtilitySubset = None,
     whisper: options.Whisper = None,
+    asr: options.Asr = None,
+    transcripts: options.Transcripts = None,
     language: options.Language = "en",
     nisqa: options.Nisqa = None,
     device: options.Device = "auto",
@@ -136,6 +140,7 @@ def purifiers(
     utility: options.Utility = None,
     utility_subset: options.UtilitySubset = None,
     whisper: options.Whisper = None,
+    asr: options.Asr = None,
     language: options.Language = "en",
     nisqa: options.Nisqa = None,
     device: options.Device = "auto",
@@ -146,7 +151,7 @@ def purifiers(
 ) -> None:
     """Try a protection against every baseline purifier."""
     from vbe.cli import console
-    from vbe.runs.views.results import purifier_table
+    from vbe.report.restoration import purifier_table
 
     settings = options.settings_of(context)
     with console.progress_bars() as progress:
@@ -170,7 +175,8 @@ def purifiers(
 def demo(as_json: options.Json = False) -> None:
     """Both tracks on the bundled sample of synthetic voices."""
     from vbe.cli import console
-    from vbe.runs.views.results import main_tables, purifier_table
+    from vbe.report.restoration import purifier_table
+    from vbe.report.results import main_tables
 
     with console.progress_bars() as progress:
         runs = vbe.run_demo(progress)
@@ -191,8 +197,8 @@ def _evaluate(
     from pkgutil import resolve_name
 
     from vbe.cli import console
-    from vbe.runs.jobs.actions import ACTIONS
-    from vbe.tracks.settings import DEFAULTS
+    from vbe.jobs.actions import ACTIONS
+    from vbe.settings import DEFAULTS
 
     given, takes = {key: value for key, value in arguments.items() if value is not None}, ACTIONS[action]
     settings = options.settings_of(context)

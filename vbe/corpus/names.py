@@ -15,6 +15,7 @@ Trail = tuple[str, ...]
 
 AUDIO_SUFFIXES = {".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".sph"}
 LIBRISPEECH = re.compile(r"(\d+)(?:-(\d+)-0\d{3}|_(\d+)_0\d{5})(?!\d)")  # also LibriTTS and MLS
+VOXCELEB = re.compile(r"(id\d{5})[-_/]([\w-]{11})[-_/]\d{5}(?!\d)")
 VCTK = re.compile(r"(p\d{3}|s5)_\d{3}(_mic[12])?$")
 
 
@@ -37,10 +38,14 @@ def ids_of(trails: Sequence[Trail]) -> list[str]:
     return [trail[-1] if _is_standard(trail[-1]) else "/".join(trail[-depth:]) for trail in trails]
 
 
-def recording_of(utterance: str) -> str:
-    """The chapter that a LibriSpeech id names, or ""."""
-    match = LIBRISPEECH.match(utterance.rpartition("/")[2])
-    return f"{match[1]}-{match[2] or match[3]}" if match else ""
+def recording_of(utterance: str, speaker: str = "") -> str:
+    """The chapter or video that an id names, as in LibriSpeech, VoxCeleb or `speaker/sitting/1`; else ""."""
+    *folders, last = trail_of(utterance)
+    if match := LIBRISPEECH.match(last):
+        return f"{match[1]}-{match[2] or match[3]}"
+    if match := VOXCELEB.search("/".join((*folders, last))):
+        return f"{match[1]}/{match[2]}"
+    return "/".join(folders[folders.index(speaker) :]) if speaker in folders[:-1] else ""
 
 
 def sentence_of(utterance: str) -> str:

@@ -3,20 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from vbe.corpus.discovery.finding import Finding
 from vbe.corpus.discovery.labels import Labels, Trust, by_pattern, settle, unclear
+from vbe.corpus.discovery.search import Found
 from vbe.corpus.names import Trail, match_keys, trail_of
 from vbe.corpus.source import relative
 from vbe.corpus.speech import Corpus, LeftOut, Utterance
 from vbe.errors import InputError
 
 
-def pair(
-    findings: Mapping[str, Finding], speakers: str | None, known: Mapping[str, str]
-) -> dict[str, Corpus]:
+def pair(versions: Mapping[str, Found], speakers: str | None, known: Mapping[str, str]) -> dict[str, Corpus]:
     """The utterances that every version has and whose speaker is known. Ids follow `known`, or the first."""
-    corpora = _with_shared_ids({name: finding.corpus for name, finding in findings.items()}, known)
-    renamed = [replace(findings[name], corpus=corpus) for name, corpus in corpora.items()]
+    corpora = _with_shared_ids({name: found.corpus for name, found in versions.items()}, known)
+    renamed = [replace(versions[name], corpus=corpus) for name, corpus in corpora.items()]
     if not set.intersection(*({u.id for u in corpus.utterances} for corpus in corpora.values())):
         examples = " and ".join(f"{f.name} has {f.corpus.utterances[0].id}" for f in renamed)
         raise InputError(f"No utterance is in every version ({examples}); give the files the same names.")
@@ -29,10 +27,10 @@ def pair(
         doubt = f"'{speakers}' does not match it" if speakers else renamed[0].doubt or "nothing states it"
         raise unclear(renamed[0].name, _pattern_name(nameless[0], first), doubt)
 
-    everyone = [utterance for finding in reversed(renamed) for utterance in finding.corpus.utterances]
+    everyone = [utterance for found in reversed(renamed) for utterance in found.corpus.utterances]
     texts = {u.id: u.text for u in everyone if u.text is not None}
     recordings = {u.id: u.recording for u in everyone if u.recording}
-    genders = _genders([finding.corpus for finding in renamed], labels)
+    genders = _genders([found.corpus for found in renamed], labels)
     for name, corpus in corpora.items():
         corpus = leave_out(
             corpus, {u: "its speaker is not given" for u in corpus.utterances if u.id not in labels}
@@ -46,16 +44,16 @@ def pair(
 
 
 def speaker_labels(
-    findings: Sequence[Finding], pattern: str | None, known: Mapping[str, str]
+    versions: Sequence[Found], pattern: str | None, known: Mapping[str, str]
 ) -> dict[str, str]:
     claims = []
-    for finding in findings:
-        utterances = finding.corpus.utterances
+    for found in versions:
+        utterances = found.corpus.utterances
         if pattern:
-            names = {u.id: _pattern_name(u, finding.corpus) for u in utterances}
-            claims.append(by_pattern(pattern, names, finding.name))
+            names = {u.id: _pattern_name(u, found.corpus) for u in utterances}
+            claims.append(by_pattern(pattern, names, found.name))
         else:
-            claims.append(Labels(finding.name, finding.trust, {u.id: u.speaker for u in utterances}))
+            claims.append(Labels(found.name, found.trust, {u.id: u.speaker for u in utterances}))
     if pattern:  # one that is meant for ann/1.wav also finds "wav" in a partner's wav/1.wav
         claims = [claim for claim in claims if len(set(claim.speakers.values())) > 1] or claims
     return settle([Labels("the lists", Trust.KNOWN, known), *claims])

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from vbe.corpus.check import check
-from vbe.corpus.discovery.finding import Finding, find
+from vbe.corpus.discovery.search import Found, find
 from vbe.corpus.pairing import keep_shared, pair, speaker_labels
 from vbe.corpus.source import open_source
 from vbe.corpus.speech import Corpus
@@ -31,42 +31,42 @@ def open_speech(
     """
     with ExitStack() as stack:
         opened = {name: stack.enter_context(open_source(path, limits)) for name, path in sources.items()}
-        findings = {name: find(source) for name, source in opened.items()}
-        yield prepare(findings, speakers, known or {}, limits, progress)
+        versions = {name: find(source) for name, source in opened.items()}
+        yield prepare(versions, speakers, known or {}, limits, progress)
 
 
 @contextmanager
 def find_speech(path: Path, *, speakers: str | None = None, limits: Limits = DESKTOP) -> Iterator[Corpus]:
     """The utterances at `path`, unchecked. A speaker that is not known is ""."""
     with open_source(path, limits) as source:
-        finding = find(source)
-        labels = speaker_labels([finding], speakers, {})
-        utterances = tuple(replace(u, speaker=labels.get(u.id, "")) for u in finding.corpus.utterances)
-        yield replace(finding.corpus, utterances=utterances)
+        found = find(source)
+        labels = speaker_labels([found], speakers, {})
+        utterances = tuple(replace(u, speaker=labels.get(u.id, "")) for u in found.corpus.utterances)
+        yield replace(found.corpus, utterances=utterances)
 
 
 def prepare(
-    findings: Mapping[str, Finding],
+    versions: Mapping[str, Found],
     speakers: str | None,
     known: Mapping[str, str],
     limits: Limits,
     progress: Progress,
 ) -> dict[str, Corpus]:
-    corpora = pair(findings, speakers, known)
+    corpora = pair(versions, speakers, known)
     for name, paired in corpora.items():
         corpora[name] = checked = check(paired, name, limits, progress)
-        unusable = [*findings[name].unusable, *checked.left_out[len(paired.left_out) :]]
+        unusable = [*versions[name].unusable, *checked.left_out[len(paired.left_out) :]]
         # Files without a partner are not checked, and count as usable.
-        total = len(findings[name].unusable) + len(findings[name].corpus.utterances)
-        faulty = len(unusable) - len(findings[name].unusable)
+        total = len(versions[name].unusable) + len(versions[name].corpus.utterances)
+        faulty = len(unusable) - len(versions[name].unusable)
         if len(unusable) * 2 > total or len(checked.utterances) < faulty:
             raise InputError(
-                f"{findings[name].name}: {len(unusable)} of its {total} files cannot be used "
+                f"{versions[name].name}: {len(unusable)} of its {total} files cannot be used "
                 f"({unusable[-1].name}: {unusable[-1].reason}); repair or remove them."
             )
     corpora = keep_shared(corpora, "no usable partner in")
     if not any(corpus.utterances for corpus in corpora.values()):
-        names = " and ".join(finding.name for finding in findings.values())
+        names = " and ".join(found.name for found in versions.values())
         raise InputError(f"No utterance has usable audio in all of {names}; repair their files.")
     for name, corpus in corpora.items():
         progress.note(f"{name}: {corpus.describe()} ({corpus.layout} layout)")

@@ -12,6 +12,7 @@ class Embeddings:
     utterance: np.ndarray
     speaker: np.ndarray
     embedding: np.ndarray
+    recording: np.ndarray  # "" where it is not known
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vbe.corpus.discovery.lists import read_genders, read_map, read_speakers
+from vbe.corpus.discovery.sidecars import read_genders, read_map, read_speakers
 from vbe.corpus.records import TrialList
 from vbe.corpus.source import Source, open_source
 from vbe.corpus.tabular.columns import Words, read_fields
@@ -18,7 +18,7 @@ _TRIALS = re.compile(r"trials?(_(f|m|mixed|all)(?![a-z]))?(_common)?")
 
 
 @dataclass(frozen=True)
-class Trials:
+class TrialsFile:
     """A `trials` file, with each pair once, sorted by reference and utterance."""
 
     reference: Words
@@ -79,7 +79,7 @@ def read_trial_list(source: Source, folder: Path, enrolment_folder: Path) -> Tri
     )
 
 
-def read_trials(source: Source, path: Path) -> Trials:
+def read_trials(source: Source, path: Path) -> TrialsFile:
     name = source.name(path)
     fields = read_fields(source, path, "<speaker> <utterance> <target|nontarget>")
     reference, utterance, label = (Words.of(field, source, path) for field in fields)
@@ -107,7 +107,7 @@ def read_trials(source: Source, path: Path) -> Trials:
         )
     pairs = np.sort(reference.codes.astype(np.int64) * len(true) + utterance.codes)
     pairs = pairs[np.diff(pairs, prepend=-1) > 0]  # np.unique takes seconds for millions
-    return Trials(
+    return TrialsFile(
         Words(reference.values, pairs // len(true)),
         Words(utterance.values, pairs % len(true)),
         np.array(true),

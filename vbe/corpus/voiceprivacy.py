@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from vbe.corpus.discovery.finding import Finding, NoAudio, find
-from vbe.corpus.discovery.lists import merge, read_genders, read_map, read_speakers
+from vbe.corpus.discovery.search import Found, NoAudio, find
+from vbe.corpus.discovery.sidecars import merge, read_genders, read_map, read_speakers
 from vbe.corpus.reading import prepare
 from vbe.corpus.records import TrialList
 from vbe.corpus.source import Source, open_source
@@ -48,16 +48,16 @@ def open_tree(
             genders |= read_genders(replace(source, path=folder))
 
         anonymised = _pool(source, [name + suffix for name in sets], genders)
-        findings = {"anonymised": anonymised}
+        versions = {"anonymised": anonymised}
         if all(_is_folder(source, name) for name in sets):
             try:
-                findings = {"original": _pool(source, sets, genders), **findings}
+                versions = {"original": _pool(source, sets, genders), **versions}
             except NoAudio:
                 progress.note("The original audio was not found, so only the anonymised speech is evaluated.")
             else:
-                _refuse_shared_files(findings["original"], anonymised, source, suffix)
-            findings["anonymised"] = _with_texts(anonymised, source, [listed[name] for name in sets])
-        yield prepare(findings, None, known, limits, progress), lists
+                _refuse_shared_files(versions["original"], anonymised, source, suffix)
+            versions["anonymised"] = _with_texts(anonymised, source, [listed[name] for name in sets])
+        yield prepare(versions, None, known, limits, progress), lists
 
 
 def _trial_sets(source: Source, suffix: str, partition: str, progress: Progress) -> list[str]:
@@ -80,7 +80,7 @@ def _trial_sets(source: Source, suffix: str, partition: str, progress: Progress)
     return sorted(sets)
 
 
-def _pool(source: Source, names: Sequence[str], genders: dict[str, str]) -> Finding:
+def _pool(source: Source, names: Sequence[str], genders: dict[str, str]) -> Found:
     parts = [find(replace(source, path=source.root / name)) for name in names]
     # The mixed trials repeat the utterances of the gendered ones, which a system anonymises anew.
     pooled: dict[str, list[Utterance]] = {}
@@ -100,14 +100,14 @@ def _pool(source: Source, names: Sequence[str], genders: dict[str, str]) -> Find
     return replace(parts[0], name=source.name(), corpus=corpus, unusable=unusable)
 
 
-def _with_texts(finding: Finding, source: Source, folders: Sequence[Path]) -> Finding:
+def _with_texts(found: Found, source: Source, folders: Sequence[Path]) -> Found:
     paths = filter(source.holds, (folder / "text" for folder in folders))
     texts = {key: text for path in paths for key, text in read_map(source, path).items()}
-    utterances = tuple(replace(u, text=texts.get(u.id, u.text)) for u in finding.corpus.utterances)
-    return replace(finding, corpus=replace(finding.corpus, utterances=utterances))
+    utterances = tuple(replace(u, text=texts.get(u.id, u.text)) for u in found.corpus.utterances)
+    return replace(found, corpus=replace(found.corpus, utterances=utterances))
 
 
-def _refuse_shared_files(original: Finding, anonymised: Finding, source: Source, suffix: str) -> None:
+def _refuse_shared_files(original: Found, anonymised: Found, source: Source, suffix: str) -> None:
     if shared := {u.path for u in original.corpus.utterances} & {
         u.path for u in anonymised.corpus.utterances
     }:

@@ -1,49 +1,75 @@
 """From what the user typed to a feature. A feature's module is imported only when it is asked for."""
 
 import os
+from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
 from vbe.errors import InputError
 from vbe.features.base import Feature
-from vbe.features.device import resolve_device
-from vbe.features.weights import Weights
+from vbe.features.own import OwnFeature
+from vbe.models.device import resolve_device
+from vbe.models.specs import Spec, is_own
+from vbe.models.weights import Weights
 
-_CLASSES = {
-    "ecapa": "vbe.features.ecapa:Ecapa",
-    "xvector": "vbe.features.xvector:XVector",
-    "dvector": "vbe.features.dvector:DVector",
-    "f0": "vbe.features.f0:F0",
-    "encoder": "vbe.features.encoder:Encoder",
-    "formants": "vbe.features.formants:Formants",
-    "excitation": "vbe.features.excitation:Excitation",
-    "wavlm": "vbe.features.wavlm:WavLM",
-    "phone": "vbe.features.phone:Phone",
+
+@dataclass(frozen=True)
+class BuiltIn:
+    where: str  # its class, within this package
+    meaning: str
+
+    @property
+    def kind(self) -> Any:
+        return resolve_name(f"{__package__}.{self.where}")
+
+
+FEATURES = {
+    "ecapa": BuiltIn("speechbrain.ecapa:Ecapa", "SpeechBrain's ECAPA-TDNN speaker embedding"),
+    "xvector": BuiltIn("speechbrain.xvector:XVector", "SpeechBrain's x-vector speaker embedding"),
+    "dvector": BuiltIn("dvector:DVector", "Resemblyzer's speaker embedding"),
+    "f0": BuiltIn("f0:F0", "a histogram of pitch"),
+    "encoder": BuiltIn("transformer.encoder:Encoder", "statistics of a pretrained speech encoder's layers"),
+    "formants": BuiltIn("source_filter.formants:Formants", "statistics of the vocal tract's resonances"),
+    "excitation": BuiltIn("source_filter.excitation:Excitation", "statistics of the voice source"),
+    "wavlm": BuiltIn("transformer.wavlm:WavLM", "WavLM's speaker embedding"),
+    "phone": BuiltIn("phone:Phone", "a histogram of learned speech sounds"),
 }
-FEATURES = tuple(_CLASSES)
+# Rows that vbe itself writes. The figures of a user's model must never pass for these.
+_TAKEN = {*FEATURES, "fusion", "mean", "whisper", "nisqa", "embeddings", "scores"}
 
 
-def load_feature(spec: str, device: str = "auto") -> Feature:
-    """The feature for a name, `name=SOURCE` (a hub id or a folder), or the path of a saved attacker."""
+def load_feature(spec: Spec, device: str = "auto") -> Feature:
+    """The feature for a name, `name=SOURCE` (a hub id or a folder), a saved attacker or the user's own."""
     device = resolve_device(device)
-    name, equals, source = spec.partition("=")
-    if name in _CLASSES:
-        if equals and not source:
-            raise InputError(f"{spec} names no source: put a folder or a hub id after the equals sign.")
-        return resolve_name(_CLASSES[name])(source or None, device)
-    if os.path.lexists(path := os.path.expanduser(spec)):  # noqa: PTH111 (pathlib raises on odd names)
-        return resolve_name("vbe.features.trained:load_attacker")(Path(path), device)
-    raise InputError(
-        f"There is no feature called {spec!r}: use {', '.join(FEATURES)} or the path of a saved attacker."
-    )
-
-
-def split_spec(spec: str) -> tuple[str, str]:
-    """What stands before a spec's source, and the source: a name has none, and a path is all source."""
-    name, equals, source = spec.partition("=")
-    return (name + equals, source) if name in _CLASSES else ("", spec)
+    if isinstance(spec, str):
+        name, equals, source = spec.partition("=")
+        if name in FEATURES:
+            if equals and not source:
+                raise InputError(f"{spec} names no source: put a folder or a hub id after the equals sign.")
+            return FEATURES[name].kind(source or None, device)
+        if not is_own(spec):
+            return _named_apart(_saved(spec, device), "trained")
+    return _named_apart(OwnFeature(spec), "own")
 
 
 def feature_weights() -> dict[str, Weights]:
     """Where each feature's default weights come from. Nothing is downloaded."""
-    return {name: resolve_name(where).weights for name, where in _CLASSES.items()}
+    return {name: feature.kind.weights for name, feature in FEATURES.items()}
+
+
+def _saved(spec: str, device: str) -> Feature:
+    if not os.path.lexists(path := os.path.expanduser(spec)) or spec.endswith(".py"):  # noqa: PTH111
+        raise InputError(
+            f"There is no feature called {spec!r}: use {', '.join(FEATURES)}, the path of a saved attacker, "
+            "or your own as file.py:name, module:name or file.onnx."
+        )
+    from vbe.features.trained import load_attacker
+
+    return load_attacker(Path(path), device)
+
+
+def _named_apart(feature: Feature, ending: str) -> Feature:
+    if feature.card.name.lower() in _TAKEN:
+        feature.card = replace(feature.card, name=f"{feature.card.name}-{ending}")
+    return feature

@@ -11,20 +11,20 @@ import numpy as np
 
 from vbe.corpus.audio import SAMPLE_RATE
 from vbe.errors import InputError
-from vbe.features.base import Feature, ModelCard
-from vbe.features.device import fastest_precision, torch_engine
-from vbe.features.ecapa import Ecapa
-from vbe.features.lazy import loaded_once
-from vbe.features.parts.speechbrain_feature import CHECKPOINT
+from vbe.features.base import Feature
 from vbe.features.phone import Phone
-from vbe.features.registry import FEATURES
 from vbe.features.saved import DESCRIPTION, WEIGHTS, Description, read_description, read_weights
-from vbe.features.wavlm import WavLM
-from vbe.features.weights import file_hash
+from vbe.features.speechbrain.ecapa import Ecapa
+from vbe.features.speechbrain.feature import CHECKPOINT
+from vbe.features.transformer.wavlm import WavLM
+from vbe.models.base import ModelCard
+from vbe.models.device import fastest_precision, torch_engine
+from vbe.models.lazy import loaded_once
+from vbe.models.weights import file_hash
 
 if TYPE_CHECKING:
-    from vbe.features.parts.speechbrain_networks import SpeakerNetwork
-    from vbe.features.parts.transformer_networks import HeadedNetwork
+    from vbe.features.speechbrain.networks import SpeakerNetwork
+    from vbe.features.transformer.networks import HeadedNetwork
 
 _SHORTEST_TRIMMED = SAMPLE_RATE // 10  # the convolutions need a few frames
 
@@ -44,9 +44,7 @@ def load_attacker(path: Path, device: str = "cpu") -> Feature:
         feature = _saved_attacker(folder, description, device)
         feature.informed, feature.training_speakers = description.anonymised, frozenset(description.speakers)
         feature.warnings = description.warnings
-    # Its figures must never pass for those of a standard feature.
-    name = f"{folder.name}-trained" if folder.name in (*FEATURES, "fusion") else folder.name
-    feature.card = replace(feature.card, name=name)
+    feature.card = replace(feature.card, name=folder.name)
     return feature
 
 
@@ -71,7 +69,7 @@ class SavedEcapa(Ecapa):
         self.card = ModelCard(self.name, folder.name, revision, torch_engine(device), precision, "1")
 
     def load_network(self) -> SpeakerNetwork:
-        from vbe.features.parts.speechbrain_networks import ecapa_shaped_like, restore
+        from vbe.features.speechbrain.networks import ecapa_shaped_like, restore
 
         return restore(ecapa_shaped_like, read_weights(self.checkpoint.parent), self.checkpoint)
 
@@ -89,8 +87,8 @@ class SavedWavLM(Feature):
 
     @loaded_once
     def _network(self) -> HeadedNetwork:
-        from vbe.features.parts.checkpoint import wrong_model
-        from vbe.features.parts.transformer_networks import restore_headed
+        from vbe.features.transformer.networks import restore_headed
+        from vbe.models.checkpoint import wrong_model
 
         tensors = read_weights(self._folder)
         try:

@@ -1,6 +1,8 @@
 """The equal error rate, by the rule of SpeechBrain and VoicePrivacy."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -22,6 +24,25 @@ class Trials:
     @property
     def target(self) -> np.ndarray:
         return self.speaker == self.reference
+
+    @cached_property
+    def curves(self) -> "ErrorCurves | None":
+        """None unless there are trials of both kinds."""
+        return _curves(self.score, self.target, self.speaker, self.reference)
+
+
+@dataclass(frozen=True)
+class ErrorCurves:
+    """The miss and false alarm rates at rising thresholds: in the data, and in each resample of speakers."""
+
+    exact: tuple[np.ndarray, np.ndarray]
+    resampled: tuple[np.ndarray, np.ndarray]
+    speakers: int
+    trials: float  # as many independent ones would pin a rate down as well
+
+    def estimate(self, rate: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> Estimate:
+        """A rate that is read from the two curves, with its interval."""
+        return rate_interval(np.r_[rate(*self.exact), rate(*self.resampled)], self.speakers, self.trials)
 
 
 def named_trials(score: np.ndarray, speaker: np.ndarray, reference: np.ndarray) -> Trials:
@@ -47,18 +68,13 @@ def all_trials(scores: Scores) -> Trials:
 
 def eer(trials: Trials) -> Estimate:
     """The mean of the miss and false alarm rates where they are closest."""
-    target = trials.target
-    targets, others = np.count_nonzero(target), np.count_nonzero(~target)
-    if not targets or not others:
-        return Estimate(None)
-    thresholds, misses, false_alarms = _error_rates(trials.score[target], trials.score[~target])
-    value = _closest(misses, false_alarms)
-    # Resamples are counted at a few hundred thresholds, crowded where the rates cross.
-    picks = np.searchsorted(misses - false_alarms, np.linspace(-1, 1, 401) ** 3)
-    grid = np.unique(thresholds[np.clip(np.r_[picks - 1, picks], 0, len(thresholds) - 1)])
-    draws = np.r_[value, _resampled(trials, grid)]
-    speakers = len(np.unique(trials.speaker[target]))
-    return rate_interval(draws, speakers, 4 * targets * (others / (targets + others)))
+    return trials.curves.estimate(_closest) if trials.curves else Estimate(None)
+
+
+def eer_of_labelled(score: np.ndarray, target: np.ndarray, speaker: np.ndarray) -> Estimate:
+    """The same where it is known who spoke in each trial, but not who was enrolled."""
+    curves = _curves(score, target, np.unique(speaker, return_inverse=True)[1], None)
+    return curves.estimate(_closest) if curves else Estimate(None)
 
 
 def eer_threshold(trials: Trials) -> float:
@@ -89,18 +105,33 @@ def _closest(misses: np.ndarray, false_alarms: np.ndarray) -> np.ndarray:
     return (np.take_along_axis(misses, best, -1) + np.take_along_axis(false_alarms, best, -1))[..., 0] / 2
 
 
-def _resampled(trials: Trials, grid: np.ndarray) -> np.ndarray:
-    count = int(max(trials.speaker.max(), trials.reference.max())) + 1
+def _curves(
+    score: np.ndarray, target: np.ndarray, speaker: np.ndarray, reference: np.ndarray | None
+) -> ErrorCurves | None:
+    targets, others = np.count_nonzero(target), np.count_nonzero(~target)
+    if not targets or not others:
+        return None
+    thresholds, misses, false_alarms = _error_rates(score[target], score[~target])
+    # Resamples are counted at a few hundred thresholds, crowded where the rates cross.
+    picks = np.searchsorted(misses - false_alarms, np.linspace(-1, 1, 401) ** 3)
+    grid = np.unique(thresholds[np.clip(np.r_[picks - 1, picks], 0, len(thresholds) - 1)])
+    count = int(max(speaker.max(), 0 if reference is None else reference.max())) + 1
     weights = Speakers(np.arange(count)).weights
-    bins, width, target = grid.searchsorted(trials.score).astype(np.int32), len(grid) + 1, trials.target
+    bins, width = grid.searchsorted(score).astype(np.int32), len(grid) + 1
 
-    def rejected(chosen: np.ndarray, speaker: np.ndarray) -> np.ndarray:
-        counts = np.bincount(speaker[chosen] * width + bins[chosen], minlength=count * width)
+    def rejected(chosen: np.ndarray, side: np.ndarray) -> np.ndarray:
+        counts = np.bincount(side[chosen] * width + bins[chosen], minlength=count * width)
         running = weights @ counts.reshape(count, width).cumsum(axis=1)
         with np.errstate(invalid="ignore"):  # a resample may hold no such trial
             return running[:, :-1] / running[:, -1:]
 
     # A non-target trial has two speakers. Each side's effect on the rate is resampled, and the two add.
-    by_speaker, by_reference = rejected(~target, trials.speaker), rejected(~target, trials.reference)
-    false_alarms = np.clip(1 - (by_speaker + by_reference - by_speaker[0]), 0, 1)
-    return _closest(rejected(target, trials.speaker), false_alarms)[1:]
+    kept_out = rejected(~target, speaker)
+    if reference is not None:
+        kept_out = kept_out + rejected(~target, reference) - kept_out[0]
+    return ErrorCurves(
+        (misses, false_alarms),
+        (rejected(target, speaker)[1:], np.clip(1 - kept_out, 0, 1)[1:]),
+        len(np.unique(speaker[target])),
+        4 * targets * (others / (targets + others)),
+    )

@@ -74,7 +74,8 @@ VOICES: dict[str, Piper | Espeak] = {
 def _load_piper(model: str) -> Any:
     from piper import PiperVoice
 
-    return PiperVoice.load(*(hf_hub_download("rhasspy/piper-voices", f) for f in (model, f"{model}.json")))
+    weights, settings = (hf_hub_download("rhasspy/piper-voices", name) for name in (model, f"{model}.json"))
+    return PiperVoice.load(weights, settings)
 
 
 def main() -> None:

@@ -10,6 +10,9 @@ import numpy as np
 
 from vbe.corpus.records import ScoreTable, TrialList, VerifierScores
 from vbe.metrics.ranks import Ranks
+from vbe.utility.base import measures
+from vbe.utility.mos import Quality as Quality
+from vbe.utility.wer import Transcripts as Transcripts
 
 
 @dataclass(frozen=True)
@@ -47,24 +50,6 @@ class Threshold:
     origin: str  # calibrated, given or paper
 
 
-@dataclass(frozen=True)
-class Transcripts:
-    utterance: np.ndarray
-    speaker: np.ndarray
-    transcript: np.ndarray  # as Whisper wrote it
-    reference: np.ndarray  # this and the hypothesis are normalised
-    hypothesis: np.ndarray
-    errors: np.ndarray
-    words: np.ndarray
-
-
-@dataclass(frozen=True)
-class Quality:
-    utterance: np.ndarray
-    speaker: np.ndarray
-    mos: np.ndarray
-
-
 # The names are part of the stored format. Each comment gives the key under which a kind is filed.
 KINDS: dict[str, type] = {
     "split": Split,  # no key
@@ -74,8 +59,8 @@ KINDS: dict[str, type] = {
     "ranks": Ranks,  # feature, scenario, subset
     "verification": VerifierScores,  # feature
     "threshold": Threshold,  # feature
-    "transcripts": Transcripts,  # version of the speech
-    "quality": Quality,  # version of the speech
+    # Each utility measure's, such as "transcripts" and "quality": version of the speech
+    **{measure.kind: measure.record for measure in measures().values()},
 }
 _NAMES = {kind: name for name, kind in KINDS.items()}
 
@@ -90,6 +75,12 @@ class Evidence:
 
     def add(self, record: object, *key: str) -> None:
         self._records[type(record), key] = record
+
+    def __or__(self, other: "Evidence") -> "Evidence":
+        """Both sets of records. Where they share a key, the other's counts."""
+        both = Evidence()
+        both._records = self._records | other._records
+        return both
 
     def get(self, kind: type[Record], *key: str) -> Record:
         if (kind, key) not in self._records:

@@ -1,29 +1,27 @@
 """Loading the features of a run, and running them over its speech."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
-from vbe.corpus.speech import Utterance
-from vbe.errors import InputError, ModelUnavailable
-from vbe.features.base import Extractor, Feature
-from vbe.features.extraction import extract
+from vbe.errors import ModelUnavailable
+from vbe.features.base import Feature
 from vbe.features.registry import load_feature
+from vbe.models.base import Extractor
+from vbe.models.extraction import extract
+from vbe.models.specs import without_folders
 from vbe.tracks.evidence import Vectors
 from vbe.tracks.outcome import Outcome
-
-Speech = Mapping[str, Sequence[Utterance]]  # by version: original and anonymised, say
+from vbe.utility.base import Speech
 
 
 def load_features(outcome: Outcome, defaults: Sequence[str]) -> dict[str, Feature]:
     settings = outcome.settings
     features: dict[str, Feature] = {}
-    for spec in settings.features or defaults:
+    for spec in settings.feature_specs or defaults:
         make = partial(load_feature, spec, settings.device)
-        if feature := outcome.load(spec, make, named=settings.features is not None):
-            if feature.card.name in features:
-                raise InputError(f"Two of the features are called {feature.card.name}: give one run to each.")
+        if feature := outcome.load(without_folders(spec), make, named=settings.features is not None):
             features[feature.card.name] = feature
             for warning in feature.warnings:
                 outcome.warn(f"{feature.card.name}: {warning}")

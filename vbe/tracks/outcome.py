@@ -4,22 +4,29 @@ import hashlib
 import platform
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from vbe import __version__
 from vbe.corpus.speech import Corpus, LeftOut
-from vbe.errors import ModelUnavailable
-from vbe.features.base import Extractor
+from vbe.errors import InputError, ModelUnavailable
 from vbe.metrics.intervals import Estimate
 from vbe.metrics.row import Metric
+from vbe.models.base import ModelCard
 from vbe.progress import Progress
 from vbe.sample import SPEECH as SAMPLE
+from vbe.settings import Settings
 from vbe.tracks.evidence import Evidence, Split
-from vbe.tracks.settings import Settings
+from vbe.tracks.headline import headline
 
-Model = TypeVar("Model", bound=Extractor)
+
+class Carded(Protocol):
+    @property
+    def card(self) -> ModelCard: ...
+
+
+Model = TypeVar("Model", bound=Carded)
 
 
 class Key(NamedTuple):
@@ -70,6 +77,11 @@ class Outcome:
             "left_out": [],
             "models": {},
         }
+
+    @property
+    def headline(self) -> str:
+        synthetic = bool(self.provenance["synthetic"])
+        return headline(rows(self.figures), synthetic=synthetic, left_out=self.files_left_out)
 
     @property
     def files_left_out(self) -> int:
@@ -126,5 +138,9 @@ class Outcome:
                 raise
             self.go_without(name, str(error))
             return None
+        if model.card.name in self.provenance["models"]:
+            raise InputError(
+                f"Two of the models are called {model.card.name}: rename one, or give each a run."
+            )
         self.provenance["models"][model.card.name] = asdict(model.card)
         return model

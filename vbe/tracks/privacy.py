@@ -11,13 +11,13 @@ from vbe.corpus.speech import Corpus, LeftOut
 from vbe.errors import InputError
 from vbe.limits import MAX_COMPARISONS, MAX_RANKED, MAX_SPEAKERS
 from vbe.progress import Progress
+from vbe.settings import Settings
 from vbe.tracks import semi_informed
+from vbe.tracks.cautions import cautions
 from vbe.tracks.evidence import Split
-from vbe.tracks.findings import findings
 from vbe.tracks.models import embed, load_features
 from vbe.tracks.outcome import Outcome
-from vbe.tracks.scenarios import measure_privacy
-from vbe.tracks.settings import Settings
+from vbe.tracks.scenarios import derive_privacy, measure_privacy
 from vbe.tracks.split import Label, labels_of, make_split, privacy_roles
 from vbe.tracks.utility import load_utility, score_utility
 
@@ -90,9 +90,10 @@ def check_size(speakers: int, utterances: int) -> None:
 
 
 def conclude(outcome: Outcome) -> None:
+    outcome.evidence |= derive_privacy(outcome.evidence)
     outcome.figures |= measure_privacy(outcome.evidence, outcome.progress)
-    for finding in findings(outcome.evidence, outcome.figures):
-        outcome.warn(finding)
+    for caution in cautions(outcome.evidence, outcome.figures):
+        outcome.warn(caution)
 
 
 def listed_speakers(lists: Mapping[str, TrialList]) -> dict[str, str]:

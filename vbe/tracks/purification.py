@@ -11,14 +11,15 @@ from vbe.corpus.records import VerifierScores
 from vbe.corpus.speech import Corpus, LeftOut, Utterance
 from vbe.errors import InputError
 from vbe.metrics.ranks import Ranks
+from vbe.models.specs import without_folders
 from vbe.progress import SILENT, Progress
+from vbe.settings import Settings
 from vbe.tracks.evidence import Split, Threshold
 from vbe.tracks.models import embed, load_features
 from vbe.tracks.outcome import Outcome
-from vbe.tracks.settings import Settings
 from vbe.tracks.split import Label, labels_of, make_split, purification_roles
 from vbe.tracks.utility import load_utility, score_utility
-from vbe.tracks.verification import measure_purification
+from vbe.tracks.verification import derive_purification, measure_purification
 
 # Published by Abbasihafshejani et al. (arXiv:2601.02444) for these checkpoints.
 PAPER_THRESHOLDS = {"ecapa": 0.419, "xvector": 0.951, "dvector": 0.750}
@@ -121,6 +122,7 @@ def _enrolled(outcome: Outcome, clean: Corpus, enrol: Corpus) -> list[Label]:
 
 
 def conclude_purification(outcome: Outcome) -> None:
+    outcome.evidence |= derive_purification(outcome.evidence)
     outcome.figures |= measure_purification(outcome.evidence)
     for key, blocked in outcome.figures.items():
         if key.metric == "blocked_count" and blocked.value == 0:
@@ -160,7 +162,9 @@ def _thresholds(choice: ThresholdChoice, settings: Settings) -> dict[str, Thresh
     if choice is None:
         return {}
     if choice == "paper":
-        if custom := [spec for spec in settings.features or () if spec not in PAPER_THRESHOLDS]:
+        if custom := [
+            name for name in map(without_folders, settings.feature_specs) if name not in PAPER_THRESHOLDS
+        ]:
             raise InputError(
                 f"The paper gives no threshold for {custom[0]}: leave --threshold out to calibrate one."
             )
@@ -170,7 +174,7 @@ def _thresholds(choice: ThresholdChoice, settings: Settings) -> dict[str, Thresh
         choice = {name.strip(): number(value) for name, _, value in pairs}
     if not isinstance(choice, Mapping):
         choice = {"": number(choice)}
-        if len(settings.features or DEFAULT_VERIFIERS) > 1:
+        if len(settings.feature_specs or DEFAULT_VERIFIERS) > 1:
             raise InputError(
                 "Each verifier scores on its own scale, so one threshold cannot serve several: name one with "
                 "--features, or give --threshold ecapa=0.42,xvector=0.95,dvector=0.75."

@@ -1,15 +1,17 @@
 """From a privacy run's evidence to its figures: who is compared with whom, and what the ranks disclose."""
 
 from collections.abc import Iterator
+from pkgutil import resolve_name
 
 import numpy as np
 
 from vbe.corpus.records import ScoreTable, TrialList
 from vbe.metrics.chance import chance_floor, permutation_p
+from vbe.metrics.definitions import Basis, added
 from vbe.metrics.disclosure import disclosure
 from vbe.metrics.eer import Trials, all_trials, eer, named_trials
 from vbe.metrics.intervals import Estimate
-from vbe.metrics.ranks import rank
+from vbe.metrics.ranks import Ranks, rank
 from vbe.metrics.similarity import Scores, centroids, compare
 from vbe.progress import SILENT, Progress
 from vbe.tracks.evidence import Evidence, Split, Vectors
@@ -34,29 +36,42 @@ def scenarios(evidence: Evidence) -> Iterator[tuple[str, str, Vectors, Vectors]]
                 yield feature, scenario, vectors[feature, versions[0]], vectors[feature, versions[1]]
 
 
+def derive_privacy(evidence: Evidence) -> Evidence:
+    """Every attacker's ranks."""
+    derived = Evidence()
+    for key, scores, inputs in _rankings(evidence):
+        derived.add(rank(scores, *inputs), *key)
+    return derived
+
+
 def measure_privacy(evidence: Evidence, progress: Progress = SILENT) -> Figures:
-    """Every privacy figure. The ranks are added to the evidence on the way."""
     figures: Figures = {}
-    lists, attackers = evidence.all(TrialList), list(scenarios(evidence))
-    progress.start("ranks and intervals", len(attackers) + len(evidence.all(ScoreTable)))
-    for feature, scenario, references, inputs in attackers:
+    lists, tables, rankings = evidence.all(TrialList), evidence.all(ScoreTable), list(_rankings(evidence))
+    progress.start("ranks and intervals", len(rankings))
+    for key, scores, _ in rankings:
+        figures |= labelled(rank_figures(evidence.get(Ranks, *key), scores), *key)
+        if not lists and not tables:
+            figures |= labelled(trial_figures(all_trials(scores)), *key)
+        progress.advance(1)
+    for feature, scenario, references, inputs in scenarios(evidence):
+        for (subset,), listed in lists.items():
+            figures |= labelled(trial_figures(_listed(listed, references, inputs)), feature, scenario, subset)
+    for named, table in tables.items():
+        figures |= labelled(trial_figures(_given(table)), *named)
+    return figures
+
+
+def _rankings(evidence: Evidence) -> Iterator[tuple[tuple[str, ...], Scores, "Spoken"]]:
+    for feature, scenario, references, inputs in scenarios(evidence):
         split = evidence.get(Split)
         scores = score(references, split.of("reference"), inputs, split.of("input"))
-        figures |= rank_figures(evidence, scores, split.of("input"), feature, scenario)
-        if not lists:
-            figures |= labelled({"eer": eer(all_trials(scores))}, feature, scenario)
-        for (subset,), listed in lists.items():
-            figures |= labelled({"eer": eer(_listed(listed, references, inputs))}, feature, scenario, subset)
-        progress.advance(1)
+        yield (feature, scenario, "all"), scores, split.of("input")
     for key, table in evidence.all(ScoreTable).items():
         rows, columns = complete_part(table)
         if len(rows):
             matrix, speaker = table.score[np.ix_(rows, columns)], table.speaker[rows]
             scores = Scores(table.reference[columns].searchsorted(speaker), len(columns), matrix.__getitem__)
-            figures |= rank_figures(evidence, scores, (table.utterance[rows], speaker), *key)
-        figures |= labelled({"eer": eer(_given(table))}, *key)
-        progress.advance(1)
-    return figures
+            yield key, scores, (table.utterance[rows], speaker)
 
 
 Spoken = tuple[np.ndarray, np.ndarray]  # utterances and their speakers
@@ -68,18 +83,22 @@ def score(references: Vectors, enrolled: Spoken, inputs: Vectors, tested: Spoken
     return compare(inputs.of(tested[0]), means, names.searchsorted(tested[1]), inputs.distance)
 
 
-def rank_figures(
-    evidence: Evidence, scores: Scores, inputs: Spoken, feature: str, scenario: str, subset: str = "all"
-) -> Figures:
-    ranks = rank(scores, *inputs)
-    evidence.add(ranks, feature, scenario, subset)
+def rank_figures(ranks: Ranks, scores: Scores) -> dict[str, Estimate]:
     context = {
         "permutation_p": Estimate(permutation_p(scores)),
         "reference_count": Estimate(float(ranks.references)),
         "input_count": Estimate(float(len(ranks.speaker))),
     }
     floor = chance_floor(ranks.references, len(ranks.speaker))
-    return labelled(disclosure(ranks) | floor | context, feature, scenario, subset)
+    return disclosure(ranks) | floor | context | _added(Basis.RANKS, ranks)
+
+
+def trial_figures(trials: Trials) -> dict[str, Estimate]:
+    return {"eer": eer(trials)} | _added(Basis.TRIALS, trials)
+
+
+def _added(basis: Basis, given: Ranks | Trials) -> dict[str, Estimate]:
+    return {name: resolve_name(source)(given) for name, source in added(basis).items()}
 
 
 def complete_part(table: ScoreTable) -> tuple[np.ndarray, np.ndarray]:

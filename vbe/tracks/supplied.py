@@ -4,17 +4,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from vbe.corpus.names import recording_of
 from vbe.corpus.records import Embeddings, ScoreTable, TrialList, VerifierScores
 from vbe.corpus.speech import LeftOut
 from vbe.errors import InputError
 from vbe.progress import Progress
+from vbe.settings import Settings
 from vbe.tracks.evidence import Threshold, Vectors
 from vbe.tracks.outcome import Outcome
 from vbe.tracks.privacy import check_size, conclude, plan
 from vbe.tracks.purification import conclude_purification
 from vbe.tracks.scenarios import SCENARIOS, complete_part
-from vbe.tracks.settings import Settings
 from vbe.tracks.split import Label
 
 
@@ -54,8 +53,10 @@ def evaluate_vectors(
             )
 
     paired = _paired(outcome, embeddings, original) if original else slice(None)
-    pairs = zip(embeddings.utterance[paired].tolist(), embeddings.speaker[paired].tolist(), strict=True)
-    plan(outcome, [Label(*pair, recording_of(pair[0])) for pair in pairs], genders, lists)
+    columns = (
+        one[paired].tolist() for one in (embeddings.utterance, embeddings.speaker, embeddings.recording)
+    )
+    plan(outcome, list(map(Label, *columns)), genders, lists)
     for name, one in given.items():
         outcome.evidence.add(Vectors(one.utterance, one.embedding, distance), "embeddings", name)
     conclude(outcome)

@@ -4,8 +4,9 @@ import numpy as np
 
 from vbe.corpus.records import VerifierScores
 from vbe.metrics.arr import mean_over_verifiers, restoration
-from vbe.metrics.eer import all_trials, eer, eer_threshold
+from vbe.metrics.eer import Trials, all_trials, eer, eer_threshold
 from vbe.metrics.intervals import Speakers, difference, share
+from vbe.metrics.ranks import Ranks, rank
 from vbe.metrics.similarity import Scores
 from vbe.tracks.evidence import Evidence, Split, Threshold, Vectors
 from vbe.tracks.outcome import Figures, Key, labelled
@@ -15,11 +16,26 @@ VERSIONS = ("clean", "protected", "purified")
 ENOUGH_SPEAKERS_TO_RANK = 8
 
 
+def derive_purification(evidence: Evidence) -> Evidence:
+    """Each verifier's calibrated threshold, its scores, and with enough speakers, its ranks."""
+    derived = Evidence()
+    for verifier in _verifiers(evidence):
+        if trials := _calibration(evidence, verifier):
+            derived.add(Threshold(eer_threshold(trials), "calibrated"), verifier)
+        tested, scores = evidence.get(Split).of("test"), _scores(evidence, verifier)
+        derived.add(VerifierScores(*tested, **{v: _own(scores[v]) for v in VERSIONS}), verifier)
+        for version in VERSIONS if scores["clean"].references >= ENOUGH_SPEAKERS_TO_RANK else ():
+            derived.add(rank(scores[version], *tested), verifier, version, "all")
+    return derived
+
+
 def measure_purification(evidence: Evidence) -> Figures:
-    """Every purification figure. Scores, calibrated thresholds and ranks are added to the evidence."""
     figures: Figures = {}
-    for verifier in dict.fromkeys(feature for feature, _ in evidence.all(Vectors)):
-        figures |= _calibrate(evidence, verifier) | _verify(evidence, verifier)
+    for verifier in _verifiers(evidence):
+        if trials := _calibration(evidence, verifier):
+            figures |= labelled({"eer": eer(trials)}, verifier, "clean")
+        if (verifier, "clean", "all") in evidence.all(Ranks):
+            figures |= _bits_given_back(evidence, verifier)
     rates = []
     for (verifier,), scores in evidence.all(VerifierScores).items():
         threshold = evidence.get(Threshold, verifier).value
@@ -33,32 +49,32 @@ def measure_purification(evidence: Evidence) -> Figures:
     return figures | labelled({"arr": mean_over_verifiers(rates)}, "mean", "purified")
 
 
-def _calibrate(evidence: Evidence, verifier: str) -> Figures:
+def _verifiers(evidence: Evidence) -> list[str]:
+    return list(dict.fromkeys(feature for feature, _ in evidence.all(Vectors)))
+
+
+def _calibration(evidence: Evidence, verifier: str) -> Trials | None:
     split, clean = evidence.get(Split), evidence.get(Vectors, verifier, "clean")
     if "calibration" not in split.role:
-        return {}
-    trials = all_trials(score(clean, split.of("enrolment"), clean, split.of("calibration")))
-    evidence.add(Threshold(eer_threshold(trials), "calibrated"), verifier)
-    return labelled({"eer": eer(trials)}, verifier, "clean")
+        return None
+    return all_trials(score(clean, split.of("enrolment"), clean, split.of("calibration")))
 
 
-def _verify(evidence: Evidence, verifier: str) -> Figures:
-    """Score each version against the tested speakers' clean centroids, and rank it among them."""
+def _scores(evidence: Evidence, verifier: str) -> dict[str, Scores]:
+    """Each version against the tested speakers' clean centroids."""
     split, clean = evidence.get(Split), evidence.get(Vectors, verifier, "clean")
     tested = split.of("test")
     utterance, speaker = split.of("enrolment")
     relevant = np.isin(speaker, tested[1])
     enrolled = utterance[relevant], speaker[relevant]
-    scores = {v: score(clean, enrolled, evidence.get(Vectors, verifier, v), tested) for v in VERSIONS}
-    evidence.add(
-        VerifierScores(*tested, **{version: _own(scores[version]) for version in VERSIONS}), verifier
-    )
+    return {v: score(clean, enrolled, evidence.get(Vectors, verifier, v), tested) for v in VERSIONS}
 
-    if scores["clean"].references < ENOUGH_SPEAKERS_TO_RANK:
-        return {}
+
+def _bits_given_back(evidence: Evidence, verifier: str) -> Figures:
     figures: Figures = {}
-    for version in VERSIONS:
-        figures |= rank_figures(evidence, scores[version], tested, verifier, version)
+    for version, scores in _scores(evidence, verifier).items():
+        ranks = evidence.get(Ranks, verifier, version, "all")
+        figures |= labelled(rank_figures(ranks, scores), verifier, version)
     for name, metric in (("disclosure", "mean_disclosure"), ("identification_rate",) * 2):
         after, before = (figures[Key(verifier, v, "all", metric)] for v in ("purified", "protected"))
         figures |= labelled({f"restored_{name}": difference(after, before)}, verifier, "purified")

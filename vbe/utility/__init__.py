@@ -1,1 +1,1 @@
-"""What the speech lost: Whisper transcripts and NISQA scores."""
+"""What the speech lost. Each measure is one module behind `base.py`, and one line of the metrics' table."""

@@ -4,8 +4,6 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache
 
-from vbe.utility.whisper.package import whisper_module
-
 # Written without spaces between words. As in the Whisper paper, each character then counts as a word.
 UNSPACED_LANGUAGES = frozenset({"bo", "ja", "km", "lo", "my", "th", "yue", "zh"})
 
@@ -18,6 +16,8 @@ def normalise(text: str, language: str) -> str:
 
 @cache
 def _normaliser(language: str) -> Callable[[str], str]:
+    from vbe.utility.whisper.package import whisper_module
+
     normalizers = whisper_module("normalizers")
     if language == "en":
         return normalizers.EnglishTextNormalizer()

@@ -1,11 +1,11 @@
-"""Vectors in Kaldi's ark and scp files. The usual readers run pipes and unpickle, so they are not used."""
+"""VectorFile in Kaldi's ark and scp files. The usual readers run pipes and unpickle, so they are not used."""
 
 import re
 from pathlib import Path
 
 import numpy as np
 
-from vbe.corpus.discovery.lists import read_map
+from vbe.corpus.discovery.sidecars import read_map
 from vbe.corpus.source import Source, normal
 from vbe.errors import InputError
 

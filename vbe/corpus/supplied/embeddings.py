@@ -1,35 +1,49 @@
 """The user's own embeddings: one file, or a folder or archive of several, pooled."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from vbe.corpus.discovery.labels import Labels, Trust, by_pattern, settle, unclear
 from vbe.corpus.discovery.layouts import read_layout
-from vbe.corpus.names import trail_of
+from vbe.corpus.names import recording_of, trail_of
 from vbe.corpus.records import Embeddings
 from vbe.corpus.source import Source, open_source
-from vbe.corpus.supplied.vectors import SAVED_TENSOR, read_vectors
+from vbe.corpus.supplied.vectors import SAVED_TENSOR, VectorFile, from_arrays, read_vectors
 from vbe.corpus.tabular.headers import has_columns
 from vbe.errors import InputError
 from vbe.limits import DESKTOP, Limits
 
 
 def read_embeddings(
-    path: Path,
+    given: Path | Mapping[str, Any],
     *,
     speakers: str | None = None,
     known: Mapping[str, str] | None = None,
     limits: Limits = DESKTOP,
 ) -> Embeddings:
     """One float32 vector an utterance. `speakers` and `known` are as for `open_speech`, over the ids."""
-    with open_source(path, limits) as source:
+    if isinstance(given, Mapping):
+        name = "The mapping of vectors"
+        return _pooled([from_arrays(given, name)], name, speakers, known or {}, lambda _: None)
+    with open_source(given, limits) as source:
         name, parts = source.name(), []
         for file in _vector_files(source):
             parts.append(read_vectors(source, file))
             source.admit(sum(4 * part.matrix.size for part in parts), source.path)
+    return _pooled(parts, name, speakers, known or {}, lambda size: source.admit(size, source.path))
+
+
+def _pooled(
+    parts: Sequence[VectorFile],
+    name: str,
+    speakers: str | None,
+    known: Mapping[str, str],
+    admit: Callable[[int], None],
+) -> Embeddings:
     if len({part.matrix.shape[1] for part in parts}) > 1:
         raise InputError(f"{name} has vectors of different lengths; give the vectors of one model.")
     utterances = [utterance for part in parts for utterance in part.utterances]
@@ -42,8 +56,10 @@ def read_embeddings(
         )
 
     stated = dict(zip(utterances, (speaker for part in parts for speaker in part.speakers), strict=True))
-    labels = _speakers(stated, speakers, known or {}, name)
-    source.admit(4 * len(stated) * (max(map(len, stated)) + max(map(len, labels.values()))), source.path)
+    labels = _speakers(stated, speakers, known, name)
+    noted = (recording for part in parts for recording in part.recordings or [""] * len(part.utterances))
+    recordings = [one or recording_of(key, labels[key]) for key, one in zip(utterances, noted, strict=True)]
+    admit(4 * len(stated) * sum(max(map(len, texts)) for texts in (stated, labels.values(), recordings)))
     ids = np.array(utterances)
     order = ids.argsort()
     places, start = order.argsort(), 0
@@ -57,7 +73,8 @@ def read_embeddings(
             f"{name}: the vector of {ids[order[broken[0]]]} has a blank, NaN or infinite value; "
             "correct or remove it."
         )
-    return Embeddings(ids[order], np.array([labels[utterance] for utterance in utterances])[order], matrix)
+    spoken_by = np.array([labels[utterance] for utterance in utterances])
+    return Embeddings(ids[order], spoken_by[order], matrix, np.array(recordings)[order])
 
 
 def _vector_files(source: Source) -> list[Path]:

@@ -10,7 +10,7 @@ from vbe.corpus.source import Source, open_source
 from vbe.corpus.tabular.columns import Numbers, Words, read_fields
 from vbe.corpus.tabular.headers import has_columns
 from vbe.corpus.tabular.tables import read_table
-from vbe.corpus.trials import Trials, list_name, read_trials, trial_files
+from vbe.corpus.trials import TrialsFile, list_name, read_trials, trial_files
 from vbe.errors import InputError
 from vbe.limits import DESKTOP, Limits
 
@@ -115,7 +115,7 @@ def _long_table(source: Source, path: Path) -> ScoreTable:
     return ScoreTable(utterance.values, speaker.values[true], reference.values, score)
 
 
-def _list_table(source: Source, path: Path, lists: list[tuple[str, Trials]]) -> tuple[str, ScoreTable]:
+def _list_table(source: Source, path: Path, lists: list[tuple[str, TrialsFile]]) -> tuple[str, ScoreTable]:
     """Scores carry no labels, so they go with the smallest list that has all of their trials."""
     name = source.name(path)
     *ids, column = read_fields(source, path, "<speaker> <utterance> <score>")

@@ -3,39 +3,43 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tokenize import TokenError
+from typing import Any
 
 import numpy as np
 
 from vbe.corpus.archives import DAMAGE, open_zip
-from vbe.corpus.discovery.lists import read_map, read_speakers
+from vbe.corpus.discovery.sidecars import read_map, read_speakers
 from vbe.corpus.source import Source, printable
 from vbe.corpus.supplied.ark import read_ark, read_scp
 from vbe.corpus.tabular.headers import name_columns
 from vbe.errors import InputError
 
 SAVED_TENSOR = "speaker_vectors.pt"
+_NEEDED = ("utterance", "speaker", "embedding")
+_LABELS = ("utterance", "speaker", "recording")
 
 
 @dataclass(frozen=True)
-class Vectors:
+class VectorFile:
     utterances: list[str]
     speakers: list[str]  # "" where the file does not say
     matrix: np.ndarray
+    recordings: Sequence[str] = ()  # likewise, or none at all
 
 
-def read_vectors(source: Source, path: Path) -> Vectors:
+def read_vectors(source: Source, path: Path) -> VectorFile:
     reader = {".npz": _npz, ".ark": _kaldi, ".scp": _kaldi, ".pt": _saved_tensor}.get(
         path.suffix.lower(), _table
     )
     return reader(source, path)
 
 
-def _npz(source: Source, path: Path) -> Vectors:
-    name, wanted = source.name(path), ("utterance", "speaker", "embedding")
+def _npz(source: Source, path: Path) -> VectorFile:
+    name, wanted = source.name(path), (*_LABELS, "embedding")
     try:
         with source.reading(path), open_zip(path, name, source.limits, source.limits.table_bytes) as archive:
             members = archive.namelist()
@@ -54,21 +58,33 @@ def _npz(source: Source, path: Path) -> Vectors:
             f"{name} is damaged or not an .npz file; write it again with numpy.savez."
         ) from error
     if not {"utterance", "embedding"} <= arrays.keys():
-        raise InputError(f"{name} has the arrays {', '.join(keys)[:200]}; it needs {', '.join(wanted)}.")
-    matrix = _rows(arrays.pop("embedding"), name)
+        raise InputError(f"{name} has the arrays {', '.join(keys)[:200]}; it needs {', '.join(_NEEDED)}.")
+    matrix = _rows(arrays["embedding"], name)
     source.admit(4 * matrix.size + 200 * len(matrix), path)
-    ids = {"speaker": [""] * len(matrix)}
-    for key, array in arrays.items():
-        if array.shape != matrix.shape[:1] or array.dtype.kind not in "USiu":
+    return _labelled(matrix, arrays, name)
+
+
+def from_arrays(given: Mapping[str, Any], name: str) -> VectorFile:
+    """The arrays of an .npz file, held in memory."""
+    arrays = dict(zip(name_columns(list(given), [], name), map(np.asarray, given.values()), strict=True))
+    if not {"utterance", "embedding"} <= arrays.keys():
+        raise InputError(f"{name} has the arrays {', '.join(arrays)[:200]}; it needs {', '.join(_NEEDED)}.")
+    return _labelled(_rows(arrays["embedding"], name), arrays, name)
+
+
+def _labelled(matrix: np.ndarray, arrays: Mapping[str, np.ndarray], name: str) -> VectorFile:
+    ids = {key: [""] * len(matrix) for key in _LABELS}
+    for key in arrays.keys() & _LABELS:
+        if (array := arrays[key]).shape != matrix.shape[:1] or array.dtype.kind not in "USiu":
             raise InputError(
                 f"{name}: {key} should hold one text or integer for each of the {len(matrix)} vectors."
             )
         words = np.strings.decode(array, errors="replace") if array.dtype.kind == "S" else array
         ids[key] = [printable(str(word)).strip() for word in words.tolist()]
-    return Vectors(ids["utterance"], ids["speaker"], matrix)
+    return VectorFile(ids["utterance"], ids["speaker"], matrix, ids["recording"])
 
 
-def _table(source: Source, path: Path) -> Vectors:
+def _table(source: Source, path: Path) -> VectorFile:
     from vbe.corpus.tabular.tables import read_table  # Arrow is slow to import
 
     def dimensions(names: Sequence[str]) -> list[str]:
@@ -88,16 +104,17 @@ def _table(source: Source, path: Path) -> Vectors:
         source,
         path,
         needs=["utterance"],
-        words=["utterance", "speaker"],
+        words=_LABELS,
         numbers=dimensions,
         dtype=np.float32,
     )
     utterances = table.words("utterance").array().tolist()
     speakers = table.words("speaker").array().tolist() if "speaker" in table.text else [""] * len(utterances)
-    return Vectors(utterances, speakers, table.numbers)
+    recordings = table.text["recording"].to_pylist() if "recording" in table.text else ()
+    return VectorFile(utterances, speakers, table.numbers, recordings)
 
 
-def _kaldi(source: Source, path: Path) -> Vectors:
+def _kaldi(source: Source, path: Path) -> VectorFile:
     keys, vectors = (read_ark if path.suffix.lower() == ".ark" else read_scp)(source, path)
     if len({len(vector) for vector in vectors}) != 1:
         raise InputError(
@@ -105,10 +122,10 @@ def _kaldi(source: Source, path: Path) -> Vectors:
         )
     speakers = read_speakers(source, path.parent)
     with np.errstate(over="ignore"):
-        return Vectors(keys, [speakers.get(key, "") for key in keys], np.array(vectors, dtype=np.float32))
+        return VectorFile(keys, [speakers.get(key, "") for key in keys], np.array(vectors, dtype=np.float32))
 
 
-def _saved_tensor(source: Source, path: Path) -> Vectors:
+def _saved_tensor(source: Source, path: Path) -> VectorFile:
     """VoicePrivacy's utt-level folder: one tensor, with lists that say whose each row is."""
     name, index, owners = source.name(path), path.with_name("id2idx"), path.with_name("idx2spk")
     if not source.holds(index):
@@ -126,7 +143,7 @@ def _saved_tensor(source: Source, path: Path) -> Vectors:
         raise InputError(
             f"{source.name(index)} does not name each of the {len(matrix)} rows once; save both again."
         )
-    return Vectors(
+    return VectorFile(
         sorted(rows, key=rows.__getitem__), [speakers.get(row, "") for row in range(len(rows))], matrix
     )
 

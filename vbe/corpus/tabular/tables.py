@@ -20,7 +20,7 @@ _BLOCK_BYTES = 2**22
 
 
 @dataclass(frozen=True)
-class Table:
+class Sheet:
     source: Source
     path: Path
     text: dict[str, pa.Array]  # trimmed; "" where blank
@@ -55,7 +55,7 @@ def read_table(
     words: Sequence[str],
     numbers: Callable[[Sequence[str]], Sequence[str]] = lambda names: (),
     dtype: type = np.float64,
-) -> Table:
+) -> Sheet:
     """Read those of the `words` columns that exist as text, and the columns that `numbers` picks as numbers.
 
     Each of `needs` is a column that must exist, or several as "this|that". A column of lists is spread out.
@@ -93,7 +93,7 @@ def read_table(
     if len({block.shape[1] for block in blocks}) > 1:
         raise InputError(f"{name}: the vectors differ in length; give vectors from one model.")
     text = {word: pa.concat_arrays(parts) for word, parts in texts.items()}
-    return Table(source, path, text, number_names, np.concatenate(blocks))
+    return Sheet(source, path, text, number_names, np.concatenate(blocks))
 
 
 def _delimited(source: Source, path: Path, header: Header) -> Iterator[pa.RecordBatch]:

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vbe.features.base import Extractor, ModelCard
-from vbe.features.device import resolve_device, torch_engine
-from vbe.features.lazy import loaded_once
-from vbe.features.weights import file_hash
+from vbe.models.base import Extractor, ModelCard
+from vbe.models.device import resolve_device, torch_engine
+from vbe.models.lazy import loaded_once
+from vbe.models.torch_settings import borrowing_torch, prepare_torch
+from vbe.models.weights import file_hash
 from vbe.utility.nisqa.weights import SHA256, NisqaWeights, find_weights
 
 if TYPE_CHECKING:
@@ -36,9 +37,11 @@ class Nisqa(Extractor):
             recipe="1, 16 kHz",
         )
         if revision != SHA256:
-            _ = self._network  # so that a wrong file is refused before a run starts, not at its end
+            with borrowing_torch():
+                _ = self._network  # so that a wrong file is refused before a run starts, not at its end
 
     def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
+        prepare_torch()
         return [np.array(self._score(wave), dtype=np.float32) for wave in waves]
 
     def working_megabytes(self, seconds: float) -> float:

@@ -13,7 +13,6 @@ from torchmetrics.functional.audio.nisqa import _NISQADIM
 
 from vbe.corpus.audio import SAMPLE_RATE
 from vbe.errors import ModelUnavailable
-from vbe.features.device import prepare_torch
 
 _FRAMES_AT_ONCE = 64
 _SEGMENTS_AT_ONCE = 32
@@ -24,7 +23,6 @@ _DYNAMIC_RANGE_DB = 80
 
 class Network:
     def __init__(self, path: Path, device: str) -> None:
-        prepare_torch()
         self._device = device
         try:
             with warnings.catch_warnings(action="ignore"):  # mel bands above 8 kHz are rightly empty

@@ -7,9 +7,9 @@ from pathlib import Path
 from urllib.request import urlopen
 
 from vbe.errors import ModelUnavailable
-from vbe.features.weights import Weights, file_hash, promptly
 from vbe.files import replacing
 from vbe.home import home
+from vbe.models.weights import Weights, file_hash, promptly
 
 URL = "https://github.com/gabrielmittag/NISQA/raw/refs/heads/master/weights/nisqa.tar"
 SHA256 = "7ec4cf937514dd3f8860b21e66fabd8ca87a168572675ef8d979c4c4ad2e805c"

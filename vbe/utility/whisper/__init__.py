@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from vbe.errors import InputError, ModelUnavailable
-from vbe.features.base import Extractor, ModelCard
-from vbe.features.device import fastest_precision, resolve_device, torch_engine
-from vbe.features.lazy import loaded_once
-from vbe.features.weights import Weights, file_hash, hub_folder, source_name
+from vbe.models.base import Extractor, ModelCard
+from vbe.models.device import fastest_precision, resolve_device, torch_engine
+from vbe.models.lazy import loaded_once
+from vbe.models.torch_settings import prepare_torch
+from vbe.models.weights import Weights, file_hash, hub_folder, source_name
 from vbe.utility.whisper.package import whisper_module
 from vbe.utility.whisper.pieces import cut_at_pauses
 
@@ -65,6 +66,7 @@ class Whisper(Extractor):
         )
 
     def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
+        prepare_torch()
         clips, transcribe = [cut_at_pauses(wave) for wave in waves], self._transcriber.transcribe
         short = iter(transcribe([clip[0] for clip in clips if len(clip) == 1], timed=False))
         long = iter(transcribe([piece for clip in clips if len(clip) > 1 for piece in clip], timed=True))

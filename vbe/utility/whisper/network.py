@@ -14,7 +14,6 @@ from whisper.audio import HOP_LENGTH, N_FRAMES, N_SAMPLES, SAMPLE_RATE, log_mel_
 from whisper.model import AudioEncoder, TextDecoder
 
 from vbe.errors import ModelUnavailable
-from vbe.features.device import prepare_torch
 from vbe.utility.whisper.layers import AudioAttention, EncoderAttention, Encoding, Linear, TextAttention
 
 WINDOW_FRAMES = N_FRAMES // 2
@@ -53,7 +52,6 @@ class Network(nn.Module):
         self, weights: Path, config: Mapping[str, int], device: str, precision: str, thin: bool
     ) -> None:
         super().__init__()
-        prepare_torch()
         self.device, self.dtype = device, getattr(torch, precision)
         self.thin = thin
         try:

@@ -1,1 +1,0 @@
-"""The networks and signal processing inside the features."""

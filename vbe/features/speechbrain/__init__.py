@@ -1,0 +1,1 @@
+"""SpeechBrain's speaker embeddings: ECAPA and the x-vector."""

@@ -1,0 +1,85 @@
+"""What ECAPA and the x-vector share: one SpeechBrain checkpoint, found on the hub or in a folder."""
+
+from __future__ import annotations
+
+import re
+from abc import abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from vbe.errors import InputError
+from vbe.features.base import Feature
+from vbe.models.base import ModelCard
+from vbe.models.device import fastest_precision, torch_engine
+from vbe.models.lazy import loaded_once
+from vbe.models.weights import Weights, file_hash, hub_folder, source_name
+
+if TYPE_CHECKING:
+    from vbe.features.speechbrain.networks import SpeakerNetwork
+
+CHECKPOINT = "embedding_model.ckpt"
+SETTINGS = "hyperparams.yaml"
+LABELS = "label_encoder.txt"
+
+
+class SpeechBrainFeature(Feature):
+    """Gives what SpeechBrain's `encode_batch` gives for each wave alone."""
+
+    name: ClassVar[str]
+    weights: ClassVar[Weights]
+
+    def __init__(self, source: str | None = None, device: str = "cpu") -> None:
+        source = source or self.weights.source
+        if source == self.weights.source:
+            self.checkpoint = hub_folder(source, self.weights.files) / CHECKPOINT
+        else:
+            self.checkpoint = find_checkpoint(source)
+            self._read_records()
+        self._device = device
+        self.card = ModelCard(
+            name=self.name,
+            source=source_name(source),
+            revision=file_hash(self.checkpoint),
+            engine=torch_engine(device),
+            precision=fastest_precision(device),
+            recipe="2",
+        )
+
+    @abstractmethod
+    def load_network(self) -> SpeakerNetwork:
+        """The checkpoint in SpeechBrain's own modules, in float32."""
+
+    def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
+        # One at a time, since padding changes an embedding even when SpeechBrain is told the lengths.
+        return [self._fast_network.embed_array(wave) for wave in waves]
+
+    def _read_records(self) -> None:
+        """A training run keeps them one folder above its checkpoints."""
+        from vbe.features.speechbrain.settings import check_settings
+
+        folder = self.checkpoint.parent.resolve()
+        of_a_run = folder.name.startswith("CKPT+")
+        places = (folder, folder.parent) if of_a_run else (folder,)
+        if settings := [place / SETTINGS for place in places if (place / SETTINGS).is_file()]:
+            check_settings(settings[0], self.name)
+        for labels in (place / LABELS for place in places if of_a_run and (place / LABELS).is_file()):
+            listed = labels.read_text(errors="replace").partition("====")[0]
+            self.training_speakers = frozenset(re.findall(r"^'(.+)' => \d+$", listed, re.MULTILINE))
+
+    @loaded_once
+    def _fast_network(self) -> SpeakerNetwork:
+        from vbe.features.speechbrain.speedups import speed_up
+
+        return speed_up(self.load_network(), self.card.precision).to(self._device)
+
+
+def find_checkpoint(source: str) -> Path:
+    """In a hub model, in a folder, or in the one `CKPT+*` subfolder that a training run leaves."""
+    folder = Path(source).expanduser().absolute()
+    saved = [] if (folder / CHECKPOINT).exists() else sorted(folder.glob(f"CKPT+*/{CHECKPOINT}"))
+    if len(saved) > 1:
+        raise InputError(f"{source} holds {len(saved)} checkpoints: name one, such as {saved[-1].parent}.")
+    return saved[0] if saved else hub_folder(source, [CHECKPOINT, f"{SETTINGS}*"]) / CHECKPOINT

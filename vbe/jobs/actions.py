@@ -1,0 +1,62 @@
+"""What a job or a command can do, and which of its arguments name files."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Action:
+    function: str  # imported only by the worker
+    files: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+    settings: tuple[str, ...] | None = None  # those that have an effect, if not all do
+
+
+_EVALUATE = "vbe.evaluate:evaluate_"
+_VERSIONS = ("clean", "protected", "purified")
+
+ACTIONS = {
+    "privacy": Action(
+        f"{_EVALUATE}privacy", files=("anonymised", "original", "lists", "train"), needs=("anonymised",)
+    ),
+    "voiceprivacy": Action(
+        f"{_EVALUATE}voiceprivacy",
+        files=("data", "train"),
+        options=("suffix", "partition"),
+        needs=("data", "suffix"),
+    ),
+    "embeddings": Action(
+        f"{_EVALUATE}embeddings",
+        files=("embeddings", "original", "lists"),
+        options=("scenario", "distance"),
+        needs=("embeddings",),
+        settings=("speakers", "references"),
+    ),
+    "scores": Action(
+        f"{_EVALUATE}scores", files=("scores", "lists"), options=("scenario",), needs=("scores",), settings=()
+    ),
+    "purification": Action(
+        f"{_EVALUATE}purification", files=(*_VERSIONS, "enrol"), options=("threshold",), needs=_VERSIONS
+    ),
+    "purification-scores": Action(
+        f"{_EVALUATE}purification_scores",
+        files=("scores",),
+        options=("threshold",),
+        needs=("scores", "threshold"),
+        settings=(),
+    ),
+    "purifiers": Action(
+        "vbe.studies.purifiers:try_purifiers",
+        files=("clean", "protected", "enrol"),
+        options=("threshold",),
+        needs=("clean", "protected"),
+    ),
+    "entry": Action(
+        "vbe.boards.entries:enter_benchmark",
+        files=("audio",),
+        options=("benchmark",),
+        needs=("audio", "benchmark"),
+        settings=(),
+    ),
+    "demo": Action("vbe.boards.demo:run_demo", settings=()),
+}

@@ -1,0 +1,168 @@
+"""The process that runs jobs one at a time. It lives as long as whoever holds its standard input."""
+
+import logging
+import os
+import shutil
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import asdict
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import sqlalchemy as sa
+from filelock import FileLock
+
+from vbe import cache
+from vbe.db import jobs as queries
+from vbe.errors import InputError, VbeError
+from vbe.home import home, private_folder
+from vbe.jobs.actions import ACTIONS
+from vbe.jobs.queue import delete_uploads, uploads_folder
+from vbe.metrics.row import Metric
+from vbe.models.own import code_was_loaded
+from vbe.progress import Progress
+from vbe.settings import Settings
+from vbe.store.database import reading, writing
+from vbe.store.runs import Filing
+
+MAX_ATTEMPTS = 3
+POLL_SECONDS = 0.3
+
+
+class Cancelled(Exception):
+    pass
+
+
+class JobProgress(Progress):
+    """Writes progress to the job's row, and stops the work when that row says so."""
+
+    def __init__(self, job_id: int) -> None:
+        self._job_id = job_id
+        self._notes: list[str] = []
+        self._total = self._done = self._began = self._written = 0.0
+
+    def start(self, stage: str, total: float) -> None:
+        self._total, self._done, self._began = total, 0, time.monotonic()
+        self._write(stage=stage, fraction=0, seconds_left=None)
+
+    def advance(self, amount: float) -> None:
+        self._done += amount
+        if time.monotonic() - self._written > POLL_SECONDS:  # even with nothing done, to notice a cancel
+            fraction, spent = self._done and min(1, self._done / self._total), time.monotonic() - self._began
+            self._write(fraction=fraction, seconds_left=spent * (1 / fraction - 1) if fraction else None)
+
+    def note(self, message: str) -> None:
+        if message not in self._notes:
+            self._notes.append(message)
+            self._write(notes=self._notes)
+
+    def preview(self, metrics: Sequence[Metric]) -> None:
+        self._write(preview=[asdict(metric) for metric in metrics])
+
+    def _write(self, **values: Any) -> None:
+        self._written = time.monotonic()
+        with writing(snapshot=False) as connection:
+            if not queries.update(connection, self._job_id, ["running"], **values):
+                raise Cancelled
+
+
+def run_next() -> bool:
+    """Run the oldest unfinished job, if any. After a crash, that is the one that was running."""
+    with reading() as connection:
+        if not (waiting := queries.active(connection)):
+            return False
+        job = waiting[0]
+        saved = job["action"] != "demo" and queries.run_ids(connection, job["id"])
+    if saved:
+        _finish(job, "done")
+    elif job["state"] == "cancelling":
+        _finish(job, "cancelled")
+    elif job["attempts"] >= MAX_ATTEMPTS:
+        _finish(job, "failed", f"It was interrupted {MAX_ATTEMPTS} times, perhaps for want of memory.")
+    elif any(_is_lost_upload(path, job) for path in job["request"]["files"].values()):
+        _finish(job, "failed", "The upload was lost when the server restarted: submit it again.")
+    else:
+        _attempt(job)
+    return True
+
+
+def _attempt(job: sa.RowMapping) -> None:
+    with writing(snapshot=False) as connection:
+        attempt = {"state": "running", "attempts": job["attempts"] + 1}
+        if not queries.update(connection, job["id"], ["queued", "running"], **attempt):
+            return
+    request, action = job["request"], ACTIONS[job["action"]]
+    arguments = {**request["files"], **request["options"]}
+    arguments |= {"name": job["name"]} if action.files else {}
+    try:
+        arguments |= {"settings": Settings(**request["settings"])} if action.settings != () else {}
+        filing = Filing(job["owner"], request["public"], job["id"])
+        # The voiceprints of a visitor's own speech must not outlast their run. An entry's speech is public.
+        own_speech = job["owner"] and job["action"] != "entry"
+        with cache.kept_in(uploads_folder() / request["folder"] / "cache") if own_speech else nullcontext():
+            resolve_name(action.function)(**arguments, progress=JobProgress(job["id"]), filing=filing)
+    except Cancelled:
+        _finish(job, "cancelled")
+    except VbeError as error:
+        message = str(error).replace(f"{uploads_folder() / request['folder']}{os.sep}", "")
+        if job["owner"] and not isinstance(error, InputError):  # it may name the host's files
+            logging.error("Job %d failed: %s", job["id"], error)
+            message = (
+                "A model or file that this needs is unavailable on the server, whose log has the details."
+            )
+        _finish(job, "failed", message)
+    except OSError as error:
+        _finish(job, "failed", f"The server could not use its disk: {error.strerror}.")
+    except Exception:
+        logging.exception("Job %d failed", job["id"])
+        _finish(job, "failed", "Something went wrong on the server, whose log has the details.")
+    else:
+        _finish(job, "done")
+
+
+def _finish(job: sa.RowMapping, state: str, error: str | None = None) -> None:
+    delete_uploads(job["request"])
+    with writing() as connection:
+        queries.update(connection, job["id"], queries.ACTIVE, state=state, error=error, preview=[])
+
+
+def _is_lost_upload(path: str, job: sa.RowMapping) -> bool:
+    return job["request"]["folder"] in path and not Path(path).exists()
+
+
+def _clear_leftovers() -> None:
+    """A kill leaves unpacked audio behind, and may leave an upload that no job owns."""
+    shutil.rmtree(home() / "scratch", ignore_errors=True)
+    tempfile.tempdir = str(private_folder("scratch"))
+    with reading() as connection:
+        wanted = {job["request"]["folder"] for job in queries.active(connection)}
+    for folder in uploads_folder().glob("*"):
+        if folder.name not in wanted and time.time() - folder.stat().st_mtime > 600:  # else it is arriving
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _leave_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+def main() -> None:
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    if hasattr(os, "nice"):
+        os.nice(10)  # pages come first
+    with FileLock(home() / "worker.lock"):  # a second app on this store waits as a spare
+        _clear_leftovers()
+        while True:
+            if not run_next():
+                time.sleep(POLL_SECONDS)
+            if code_was_loaded():  # the next worker imports it afresh, with any edits
+                return
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,104 @@
+"""Every metric, declared once. Columns, units, the glossary, comparisons and options all derive from here."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Literal
+
+
+class Basis(Enum):
+    """What a metric is computed from. Two values are comparable if that, and the model, are the same."""
+
+    RANKS = auto()  # the inputs and the number of references
+    TRIALS = auto()  # the pairs of input and enrolled speaker
+    VERIFICATION = auto()  # the tested utterances
+    UTILITY = auto()  # the scored utterances, and whatever they are scored against
+
+
+RANKS, TRIALS, VERIFICATION, UTILITY_OF = Basis
+
+
+@dataclass(frozen=True)
+class Definition:
+    label: str
+    unit: Literal["bits", "%", "count", "p", "score", ""]  # "%" is stored as a fraction
+    basis: Basis
+    better: Literal["lower", "higher"] | None = None  # for the system under test
+    meaning: str = ""
+    compared: bool = False  # between runs
+    better_for: str = ""  # where two kinds of system want opposite things
+    # Where it is not part of a track's core: a function from Ranks or Trials to an Estimate, or a
+    # UtilityMeasure. It is then computed, stored and shown with no other change.
+    source: str = ""
+
+    @property
+    def title(self) -> str:
+        return f"{self.label} {self.unit}" if self.unit in ("bits", "%") else self.label
+
+    @property
+    def explanation(self) -> str:
+        whom = self.better_for and f" for {self.better_for}"
+        return f"{self.meaning}. {self.better.capitalize()} is better{whom}" if self.better else self.meaning
+
+
+# fmt: off
+METRICS = {
+    "mean_disclosure": Definition("MeanD", "bits", RANKS, "lower",
+        "mean disclosure: the bits of a speaker's identity that a rank gives away", compared=True),
+    "max_disclosure": Definition("MaxD", "bits", RANKS, "lower",
+        "maximum disclosure: the bits given away by the most telling rank"),
+    "identification_rate": Definition("IdR", "%", RANKS, "lower",
+        "identification rate: how often the right speaker is ranked first", compared=True),
+    "rank_spread": Definition("RS", "%", RANKS, None,
+        "rank spread: the share of ranks that occur more often than chance"),
+    "mean_disclosure_fit": Definition("MeanD fitted", "bits", RANKS, "lower"),
+    "max_disclosure_fit": Definition("MaxD fitted", "bits", RANKS, "lower"),
+    "identification_rate_fit": Definition("IdR fitted", "%", RANKS, "lower"),
+    "rank_spread_fit": Definition("RS fitted", "%", RANKS),
+    "fit_p": Definition("Fit p", "p", RANKS, None,
+        "under 0.05, the beta-binomial does not fit this histogram, so prefer the unfitted figures"),
+    "mean_disclosure_floor": Definition("Floor", "", RANKS, None,
+        "the MeanD that purely random ranks would score on this much data"),
+    "max_disclosure_floor": Definition("MaxD floor", "bits", RANKS),
+    "permutation_p": Definition("Leak p", "p", RANKS, None,
+        "how often a random pairing of speakers discloses as much; under 0.05 shows a leak"),
+    "reference_count": Definition("N", "count", RANKS, None,
+        "the number of reference speakers that the attacker chooses among"),
+    "input_count": Definition("Inputs", "count", RANKS),
+
+    "eer": Definition("EER", "%", TRIALS, "higher",
+        "equal error rate of speaker verification; 50% is guessing", compared=True),
+
+    "arr": Definition("ARR", "%", VERIFICATION, "higher",
+        "authentication restoration rate: of the utterances that the protection blocked, the share verified "
+        "again after purification", compared=True, better_for="a purifier; a protection wants it low"),
+    "blocked": Definition("Blocked", "%", VERIFICATION, None,
+        "protected utterances that the verifier rejects"),
+    "broken": Definition("Broken", "%", VERIFICATION, None,
+        "utterances verified before purification but rejected after it"),
+    "verified": Definition("Verified", "%", VERIFICATION),
+    "threshold": Definition("Threshold", "score", VERIFICATION),
+    "restored_disclosure": Definition("Bits given back", "", RANKS, None,
+        "the purified speech's MeanD less the protected speech's"),
+    "restored_identification_rate": Definition("IdR gained", "%", RANKS),
+    "restored_count": Definition("Restored", "count", VERIFICATION),
+    "blocked_count": Definition("Utterances blocked", "count", VERIFICATION),
+    "broken_count": Definition("Utterances broken", "count", VERIFICATION),
+    "test_count": Definition("Utterances tested", "count", VERIFICATION),
+
+    "wer": Definition("WER", "%", UTILITY_OF, "lower",
+        "word error rate: the share of words that a recogniser, by default Whisper, gets wrong",
+        compared=True, source="vbe.utility.wer:WordErrors"),
+    "mean_utterance_wer": Definition("Mean utterance WER", "%", UTILITY_OF, "lower"),
+    "mos": Definition("MOS", "", UTILITY_OF, "higher",
+        "mean opinion score: quality from 1 to 5, as predicted by NISQA; not a listening test",
+        compared=True, source="vbe.utility.mos:PredictedQuality"),
+}
+# fmt: on
+
+
+def added(basis: Basis) -> dict[str, str]:
+    """The source of each metric that has one."""
+    return {name: one.source for name, one in METRICS.items() if one.source and one.basis is basis}
+
+
+UTILITY = added(Basis.UTILITY)

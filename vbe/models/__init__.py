@@ -1,0 +1,1 @@
+"""What all models share: the interface, weights, devices, workers and extraction."""

@@ -1,0 +1,64 @@
+"""A board as a table, a CSV file and a plot."""
+
+from dataclasses import astuple, fields
+
+from vbe.boards.benchmarks import get_benchmark
+from vbe.boards.ranking import Board, Entry, get_board, trade_offs
+from vbe.metrics.intervals import Estimate
+from vbe.report.exports import csv_bytes
+from vbe.report.plots import Plot, trade_off
+from vbe.report.table import Cell, Table, cell, number, titles
+
+
+def board_table(board: Board) -> Table:
+    private = board.benchmark.track == "privacy"
+    rows: list[list[Cell]] = []
+    for entry in board.entries:
+        score = cell(Estimate(entry.score, entry.low, entry.high), board.benchmark.metric)
+        context = [
+            number(entry.floor, "mean_disclosure_floor"),
+            number(entry.identified, "identification_rate"),
+        ]
+        utility: list[Cell] = [
+            number(entry.wer, "wer"),
+            "" if entry.mos is None else number(entry.mos, "mos"),
+        ]
+        rank = f"{entry.rank}{' =' if entry.tied else ''}"
+        figures: list[Cell] = [score, *context, *utility, entry.attacker] if private else [score, *utility]
+        rows.append([rank, entry.name, *figures, entry.owner or "host", str(entry.run_id)])
+    scores = [
+        *titles("mean_disclosure", "mean_disclosure_floor", "identification_rate", "wer", "mos"),
+        "Strongest attacker",
+    ]
+    columns = ["Rank", "System", *(scores if private else titles("arr", "wer", "mos")), "By", "Run"]
+    order = "Fewest bits disclosed first." if private else "The purifier that restores most comes first."
+    note = (
+        f"{order} Brackets hold 95% intervals. An = means that a paired test cannot separate an entry "
+        f"from the one ranked just above. Entries with a WER over {board.benchmark.wer_limit:.0%} are "
+        "not ranked."
+    )
+    synthetic = " (synthetic voices)" if board.benchmark.synthetic else ""
+    return Table(f"{board.benchmark.name}{synthetic}", columns, rows, note, 2, explain_rows=False)
+
+
+def board_csv(benchmark: str) -> bytes:
+    board = get_board(benchmark, limit=None)
+    about = board.benchmark.name, board.benchmark.fingerprint, board.benchmark.synthetic
+    names = {"score": board.benchmark.metric, "identified": "identification_rate"}
+    columns = [
+        *(names.get(field.name, field.name) for field in fields(Entry)),
+        "benchmark",
+        "fingerprint",
+        "synthetic",
+    ]
+    return csv_bytes(columns, ((*astuple(entry), *about) for entry in board.entries))
+
+
+def board_plot(benchmark: str) -> Plot | None:
+    """Every ranked entry's score against its WER, with the Pareto front."""
+    points, front = trade_offs(benchmark)
+    if not points:
+        return None
+    if get_benchmark(benchmark).track == "privacy":
+        return trade_off(points, front, "MeanD (bits disclosed)")
+    return trade_off([(name, wer, 100 * arr) for name, wer, arr in points], front, "ARR (% restored)")

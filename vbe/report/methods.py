@@ -1,0 +1,105 @@
+"""How a run was made, as a paragraph for a paper and as a table."""
+
+from vbe.metrics.row import grouped
+from vbe.report.table import Table
+from vbe.store.records import Run
+from vbe.tracks.evidence import Evidence, Threshold
+from vbe.utility.base import measures
+
+_RANK_PAPERS = "Chandra et al., arXiv:2605.07291; Bäckström et al., arXiv:2508.05250"
+_ARR_PAPER = "Abbasihafshejani et al., arXiv:2601.02444"
+_THRESHOLDS = {
+    "calibrated": "calibrated at the equal error rate on the calibration set",
+    "given": "set by the user",
+    "paper": "as published in that paper",
+}
+
+
+def methods(run: Run, evidence: Evidence) -> str:
+    made = run.provenance
+    settings, split, models = made["settings"], made.get("split"), made["models"]
+    data = "; ".join(f"{version}: {about['found']}" for version, about in made["data"].items())
+    source = "audio" if run.source == "audio" else f"{run.source} that the user supplied"
+    sentences = [f"Evaluated with vbe {made['version']} from {source} ({data})."]
+    if run.synthetic:
+        sentences.append("The voices are synthetic.")
+    if split:
+        sets = ", ".join(f"{count} {role}" for role, count in split.items() if role != "fingerprint")
+        sentences.append(
+            f"Seed {settings['seed']} split the utterances into disjoint sets ({sets}; fingerprint "
+            f"{split['fingerprint']}), and each speaker is represented by the mean of their vectors."
+        )
+    if thresholds := evidence.all(Threshold):
+        each = "; ".join(
+            f"{name} {t.value:.3f}, {_THRESHOLDS[t.origin]}" for (name,), t in thresholds.items()
+        )
+        sentences.append(
+            f"The authentication restoration rate ({_ARR_PAPER}) is the share of utterances scoring below "
+            f"the threshold when protected that reach it once purified (thresholds: {each})."
+        )
+    if ranked := [group for group in grouped(run.metrics).values() if "reference_count" in group]:
+        sizes = " or ".join(sorted({f"{group['reference_count'].value:.0f}" for group in ranked}))
+        sentences.append(
+            f"Similarity rank disclosure ({_RANK_PAPERS}) ranks each input's speaker among N = {sizes} "
+            "references, sharing ties evenly. Fitted figures come from a maximum-likelihood beta-binomial "
+            "held to the observed share at rank 1. The chance floor simulates uniform ranks, and the leak "
+            "test permutes speakers."
+        )
+    if lists := sorted({m.subset for m in run.metrics if m.metric == "eer"} - {"all"}):
+        pooled = ", and ranks use their enrolment and trial speech pooled" if split else ""
+        sentences.append(f"EER follows the trial lists {', '.join(lists)}{pooled}.")
+    if any(m.scenario == "semi-informed" for m in run.metrics) and "training" in made["data"]:
+        sentences.append("The semi-informed attackers are back ends fitted on the training speakers.")
+    if models:
+        each = "; ".join(
+            f"{name} ({_join(card['source'], card['revision'][:12], card['engine'], card['precision'])})"
+            for name, card in models.items()
+        )
+        sentences.append(f"Models: {each}.")
+    return " ".join([*sentences, *utility_methods(run), "Intervals are 95%, from resampling speakers."])
+
+
+def utility_methods(run: Run) -> list[str]:
+    scored, settings = run.provenance.get("utility", {}), run.provenance["settings"]
+    return [measure.method(scored[name], settings) for name, measure in measures().items() if name in scored]
+
+
+def provenance_table(run: Run) -> Table:
+    made = run.provenance
+    rows = [["Made", f"{run.created:%Y-%m-%d %H:%M} UTC, vbe {made['version']}, Python {made['python']}"]]
+    rows += [
+        [f"Data: {name}", f"{d['found']}; fingerprint {d['fingerprint']}"] for name, d in made["data"].items()
+    ]
+    rows += [
+        [
+            f"Model: {name}",
+            _join(
+                *(card[part] for part in ("source", "revision", "engine", "precision")),
+                f"recipe {card['recipe']}",
+            ),
+        ]
+        for name, card in made["models"].items()
+    ]
+    chosen = {
+        name: value for name, value in made["settings"].items() if value is not None and value is not False
+    }
+    shown = (
+        f"{name} {','.join(value) or 'none' if isinstance(value, list) else value}"
+        for name, value in chosen.items()
+    )
+    return Table(
+        "Provenance",
+        ["What", "Detail"],
+        [*rows, ["Settings", "; ".join(shown)]],
+        labels=2,
+        explain_rows=False,
+    )
+
+
+def left_out_table(run: Run) -> Table:
+    rows = [[item["name"], item["from"], item["reason"]] for item in run.provenance["left_out"]]
+    return Table("Left out", ["Name", "From", "Why"], rows, labels=3, explain_rows=False)
+
+
+def _join(*parts: str) -> str:
+    return ", ".join(filter(None, parts))

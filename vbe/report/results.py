@@ -1,0 +1,83 @@
+"""The tables of a run's figures. They need only its metric rows, so a run in progress can show them too."""
+
+from collections.abc import Sequence
+
+from vbe.metrics.definitions import METRICS, Basis, added
+from vbe.metrics.row import Group, Metric, grouped
+from vbe.report.restoration import restoration_table
+from vbe.report.table import INTERVALS, Cell, Table, cell, number, titles
+
+
+def main_tables(metrics: Sequence[Metric]) -> list[Table]:
+    tables = (restoration_table(metrics), _disclosure(metrics), _listed(metrics), _utility(metrics))
+    return [table for table in tables if table.rows]
+
+
+def detail_tables(metrics: Sequence[Metric]) -> list[Table]:
+    fitted = [name for name in METRICS if name.endswith("_fit")]
+    columns = ["max_disclosure", "rank_spread", *fitted, "fit_p", "permutation_p"]
+    note = "Fitted figures come from a beta-binomial model of the rank histogram, as in the paper."
+    tables = (
+        _by_attacker("More disclosure figures", metrics, columns, note),
+        _by_attacker(
+            "Other privacy figures", metrics, [*added(Basis.RANKS), *added(Basis.TRIALS)], INTERVALS
+        ),
+    )
+    return [table for table in tables if table.cells]
+
+
+def _by_attacker(title: str, metrics: Sequence[Metric], columns: Sequence[str], note: str) -> Table:
+    groups = {key: group for key, group in grouped(metrics).items() if group.keys() & set(columns)}
+    columns = [name for name in columns if any(name in group for group in groups.values())]
+    labels = ["Feature", "Scenario", "List"][: 2 + any(subset != "all" for _, _, subset in groups)]
+    rows: list[list[Cell]] = [
+        [*key[: len(labels)], *(_cell(group, name) for name in columns)] for key, group in groups.items()
+    ]
+    return Table(title, [*labels, *titles(*columns)], rows, note, len(labels))
+
+
+def _cell(group: Group, name: str) -> Cell:
+    if name.endswith("_floor"):
+        return number(group[name].value, name)
+    return cell(group.get(name), name)
+
+
+def _disclosure(metrics: Sequence[Metric]) -> Table:
+    columns = ["mean_disclosure", "mean_disclosure_floor", "identification_rate"]
+    if not any(m.metric == "arr" for m in metrics):
+        columns.append("eer")
+    ranked = [group for group in grouped(metrics).values() if "reference_count" in group]
+    counts = {(group["reference_count"].value or 0, group["input_count"].value or 0) for group in ranked}
+    sizes = "; ".join(f"{inputs:.0f} inputs ranked among {n:.0f} speakers" for n, inputs in sorted(counts))
+    rows = [row for group in ranked for row in group.values()]
+    return _by_attacker("Rank disclosure", rows, columns, f"{sizes}. {INTERVALS}")
+
+
+def _listed(metrics: Sequence[Metric]) -> Table:
+    """EERs that belong to no row of the disclosure table, with a column for each trial list."""
+    if any(m.metric == "arr" for m in metrics):
+        return Table("", [], [])
+    loose = {
+        key: g["eer"] for key, g in grouped(metrics).items() if "eer" in g and "mean_disclosure" not in g
+    }
+    subsets = list(dict.fromkeys(key[2] for key in loose))
+    rows: list[list[Cell]] = [
+        [*attacker, *(cell(loose.get((*attacker, subset)), "eer") for subset in subsets)]
+        for attacker in dict.fromkeys(key[:2] for key in loose)
+    ]
+    return Table(
+        "Verification", ["Feature", "Scenario", *(f"EER % {s}" for s in subsets)], rows, INTERVALS, 2
+    )
+
+
+def _utility(metrics: Sequence[Metric]) -> Table:
+    wanted = [name for name, metric in METRICS.items() if metric.basis is Basis.UTILITY]
+    found = {(m.scenario, m.metric): m for m in metrics if m.metric in wanted}
+    names = [name for name in wanted if any(name == key[1] for key in found)]
+    order = ("original", "anonymised", "clean", "protected", "purified")
+    rows: list[list[Cell]] = [
+        [version, *(cell(found.get((version, name)), name) for name in names)]
+        for version in order
+        if any(version == key[0] for key in found)
+    ]
+    return Table("What the speech lost", ["Speech", *titles(*names)], rows, explain_rows=False)

@@ -1,0 +1,60 @@
+"""A run's page and report, in reading order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from vbe.metrics.ranks import Ranks
+from vbe.report import analysis, plots
+from vbe.report.methods import left_out_table, methods, provenance_table
+from vbe.report.plots import Plot
+from vbe.report.restoration import verification_plots
+from vbe.report.results import detail_tables, main_tables
+from vbe.report.table import Table
+from vbe.store.records import Run
+from vbe.tracks.evidence import Evidence, Transcripts
+from vbe.tracks.headline import leak
+from vbe.tracks.strongest import strongest
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: str = ""
+    tables: Sequence[Table] = ()
+    plots: Sequence[Plot] = ()
+    caption: str = ""  # how to read the plots
+    misheard: Sequence[analysis.Misheard] = ()
+
+
+def sections(run: Run, evidence: Evidence) -> list[Section]:
+    found = [Section("", tables=main_tables(run.metrics))]
+    if drawn := verification_plots(evidence):
+        text = "A score is the likeness to the speaker's clean voice. Dashed lines mark the threshold."
+        found.append(Section("Scores and thresholds", plots=drawn, caption=text))
+    if drawn := plots.rank_histograms(evidence):
+        text = "How often the true speaker came at each rank. Guessing would lie on the dashed line."
+        verdict = leak(run.metrics) if run.track == "privacy" else ""
+        found += [
+            Section("Rank histograms", verdict, detail_tables(run.metrics), drawn, text),
+            _exposure(run, evidence),
+        ]
+    for (version,), transcripts in evidence.all(Transcripts).items():
+        if version not in ("original", "clean") and (worst := analysis.worst_utterances(transcripts)):
+            text = "Each difference shows the reference's words, then the recogniser's."
+            found.append(Section(f"Worst transcribed {version} utterances", text, misheard=worst))
+    tables = [table for table in (provenance_table(run), left_out_table(run)) if table.rows]
+    return [*found, Section("Methods", methods(run, evidence), tables)]
+
+
+def _exposure(run: Run, evidence: Evidence) -> Section:
+    best = strongest([m for m in run.metrics if m.scenario not in ("clean", "protected")])
+    assert best
+    key = best.feature, best.scenario, best.subset
+    ranks, genders = evidence.get(Ranks, *key), analysis.genders(evidence)
+    tables = (
+        analysis.by_speaker(ranks, genders),
+        analysis.by_gender(ranks, genders),
+        analysis.by_references(ranks),
+    )
+    text = f"Under the strongest attacker: {plots.attacker_title(key)}."
+    return Section("Who is exposed", text, [table for table in tables if table.rows])

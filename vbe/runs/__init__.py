@@ -1,1 +1,0 @@
-"""Saving, jobs, benchmarks and boards, exports and figures."""

@@ -1,1 +1,0 @@
-"""Runs and boards as files."""

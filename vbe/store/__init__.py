@@ -1,0 +1,1 @@
+"""What is kept: runs and their evidence, bundles, snapshots and accounts."""

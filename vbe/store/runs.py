@@ -1,0 +1,172 @@
+"""Saving, finding and changing runs. Every function checks what the visitor may do."""
+
+import uuid
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from vbe.db import runs as queries
+from vbe.errors import InputError, NotAllowed
+from vbe.limits import DESKTOP, PUBLIC, Limits
+from vbe.metrics.row import Metric
+from vbe.store.database import erase_deleted, reading, writing
+from vbe.store.records import Run, RunSummary
+from vbe.tracks.evidence import Evidence
+from vbe.tracks.outcome import Outcome, rows
+
+Visitor = queries.Visitor
+HOST = Visitor(host=True)
+ANYONE = Visitor()
+MAX_NAME = 100
+
+
+@dataclass(frozen=True)
+class Filing:
+    """Whose a new run is, who may see it, and the job that made it."""
+
+    owner: str | None = None  # None for the host
+    public: bool = False
+    job_id: int | None = None
+
+    @property
+    def limits(self) -> Limits:
+        return DESKTOP if self.owner is None else PUBLIC
+
+
+PRIVATE = Filing()
+
+
+def checked_name(name: str) -> str:
+    """One line of printable text."""
+    name = " ".join("".join(c if c.isprintable() else " " for c in name).split())
+    if not 0 < len(name) <= MAX_NAME:
+        raise InputError(f"A name needs 1 to {MAX_NAME} characters, and this one has {len(name)}.")
+    return name
+
+
+def save(outcome: Outcome, name: str, filing: Filing = PRIVATE, **overrides: Any) -> Run:
+    with writing() as connection:
+        run_id = insert(connection, outcome, name, filing, **overrides)
+    return get_run(run_id)
+
+
+def insert(connection: sa.Connection, outcome: Outcome, name: str, filing: Filing, **overrides: Any) -> int:
+    """Write a whole run inside the caller's transaction."""
+    run = _summary(outcome, name) | asdict(filing) | overrides
+    metrics = [*map(asdict, rows(outcome.figures))]
+    return queries.insert(connection, run, _details(outcome), metrics, outcome.evidence.files())
+
+
+def unsaved(outcome: Outcome, name: str) -> Run:
+    """The run as `save` would return it, but with the id 0 and without opening the store."""
+    filed: dict[str, Any] = {"id": 0, "owner": None, "public": False, "benchmark": None, "refusal": None}
+    return Run(**filed, **_summary(outcome, name), **_details(outcome), metrics=rows(outcome.figures))
+
+
+def _summary(outcome: Outcome, name: str) -> dict[str, Any]:
+    return {
+        "uid": uuid.uuid4().hex,
+        "track": outcome.track,
+        "name": name,
+        "created": datetime.now(UTC).replace(microsecond=0),
+        "source": outcome.source,
+        "synthetic": bool(outcome.provenance["synthetic"]),
+        "imported": False,
+        "hidden": False,
+        "headline": outcome.headline,
+    }
+
+
+def _details(outcome: Outcome) -> dict[str, Any]:
+    return {
+        "warnings": outcome.warnings,
+        "unavailable": outcome.unavailable,
+        "provenance": outcome.provenance,
+    }
+
+
+def get_run(run_id: int, visitor: Visitor = HOST) -> Run:
+    with reading() as connection:
+        found = _visible(connection, run_id, visitor)
+        return Run(**found, metrics=[Metric(**row) for row in queries.metric_rows(connection, run_id)])
+
+
+def list_runs(
+    visitor: Visitor = HOST,
+    *,
+    search: str = "",
+    track: str | None = None,
+    benchmark: str | None = None,
+    owner: str | None = None,
+    limit: int = 50,
+    offset: int = 0,
+) -> tuple[list[RunSummary], int]:
+    """A page of the runs that the visitor may see, newest first, and how many match in all."""
+    equal = {
+        key: value for key, value in (("track", track), ("benchmark", benchmark), ("owner", owner)) if value
+    }
+    with reading() as connection:
+        found, total = queries.page(connection, visitor, search.strip(), equal, limit, offset)
+    return [RunSummary(**row) for row in found], total
+
+
+def get_evidence(run_id: int, visitor: Visitor = HOST, *, embeddings: bool = True) -> Evidence:
+    """A run's ranks and per-utterance results, and its embeddings if the visitor may have them."""
+    with reading() as connection:
+        if embeddings and not may_take_embeddings(get_run(run_id, visitor), visitor):
+            raise NotAllowed(f"The embeddings of run {run_id} are voiceprints that are not yours to take.")
+        _visible(connection, run_id, visitor)
+        without = () if embeddings else ("embeddings/", "scores/")
+        return Evidence.from_files(queries.evidence_files(connection, run_id, without))
+
+
+def may_change(run: RunSummary, visitor: Visitor) -> bool:
+    return visitor.host or (visitor.name is not None and run.owner == visitor.name)
+
+
+def may_take_embeddings(run: RunSummary, visitor: Visitor) -> bool:
+    """A purification benchmark's clean speech is the host's secret, so its entrants may not."""
+    return visitor.host or (may_change(run, visitor) and not (run.benchmark and run.track == "purification"))
+
+
+def rename_run(run_id: int, name: str, visitor: Visitor = HOST) -> None:
+    _update(run_id, visitor, name=checked_name(name))
+
+
+def publish_run(run_id: int, public: bool = True, visitor: Visitor = HOST) -> None:
+    _update(run_id, visitor, public=bool(public))
+
+
+def hide_run(run_id: int, hidden: bool = True, visitor: Visitor = HOST) -> None:
+    """Take a run out of public view in a way that its owner cannot undo."""
+    if not visitor.host:
+        raise NotAllowed("Only the host can hide a run or bring it back.")
+    _update(run_id, visitor, hidden=bool(hidden))
+
+
+def delete_run(run_id: int, visitor: Visitor = HOST) -> None:
+    _require_own(run_id, visitor)
+    with writing() as connection:
+        queries.delete(connection, run_id)
+    erase_deleted()
+
+
+def _update(run_id: int, visitor: Visitor, **values: Any) -> None:
+    _require_own(run_id, visitor)
+    with writing() as connection:
+        queries.update(connection, run_id, **values)
+
+
+def _require_own(run_id: int, visitor: Visitor) -> None:
+    if not may_change(get_run(run_id, visitor), visitor):
+        raise NotAllowed(f"Run {run_id} is not yours to change.")
+
+
+def _visible(connection: sa.Connection, run_id: int, visitor: Visitor) -> Mapping[str, Any]:
+    found = queries.one(connection, run_id, visitor) if 0 < run_id < 2**63 else None
+    if found is None:
+        raise NotAllowed(f"There is no run {run_id}{'' if visitor.host else ' that you may see'}.")
+    return dict(found)

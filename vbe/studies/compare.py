@@ -1,0 +1,120 @@
+"""Two or more runs side by side, with paired differences where they share their inputs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from vbe.corpus.records import ScoreTable, TrialList, VerifierScores
+from vbe.errors import InputError
+from vbe.metrics.definitions import METRICS, Basis
+from vbe.metrics.intervals import Estimate, difference
+from vbe.metrics.ranks import Ranks
+from vbe.metrics.row import Metric, grouped
+from vbe.store.records import Run
+from vbe.store.runs import HOST, Visitor, get_evidence, get_run
+from vbe.tracks.evidence import Evidence, Split, Vectors
+from vbe.tracks.measure import measure
+from vbe.tracks.outcome import Key
+from vbe.utility.base import measures
+
+MAX_RUNS = 6
+PUBLIC_COMPARISONS = 5_000_000
+
+
+@dataclass(frozen=True)
+class Pair:
+    """One figure in the first run and in another."""
+
+    key: Key
+    first: Estimate
+    other: Estimate
+    gap: Estimate | None  # the other less the first, if they are comparable
+    obstacle: str  # why they are not
+
+
+@dataclass(frozen=True)
+class Comparison:
+    runs: list[Run]
+    pairs: dict[int, list[Pair]]  # for each run after the first
+    ranks: dict[int, dict[tuple[str, ...], Ranks]]  # for each run, by attacker
+
+    @property
+    def differences(self) -> dict[int, list[Metric]]:
+        """For each run after the first: its figures minus the first's."""
+        return {
+            run_id: [Metric(*pair.key, gap.value, gap.low, gap.high) for pair in pairs if (gap := pair.gap)]
+            for run_id, pairs in self.pairs.items()
+        }
+
+    def as_json(self) -> dict[str, Any]:
+        differences = [
+            {"id": run_id, **vars(row)} for run_id, rows in self.differences.items() for row in rows
+        ]
+        return {"runs": [run.as_json() for run in self.runs], "differences": differences}
+
+
+def compare_runs(run_ids: Sequence[int], visitor: Visitor = HOST) -> Comparison:
+    """Each run against the first."""
+    run_ids = list(dict.fromkeys(run_ids))
+    if not 2 <= len(run_ids) <= MAX_RUNS:
+        raise InputError(f"Choose 2 to {MAX_RUNS} different runs to compare.")
+    runs = [get_run(run_id, visitor) for run_id in run_ids]
+    if len({run.track for run in runs}) > 1:
+        raise InputError(
+            "These runs are of different tracks, which share no headline figure: choose one track."
+        )
+    for run in () if visitor.host else runs:
+        _require_small(run)
+    # The embeddings are read on the host's authority, but only figures and ranks leave this function.
+    evidence = {run.id: get_evidence(run.id) for run in runs}
+    figures = {run.id: measure(run.track, evidence[run.id]) for run in runs}
+
+    first = runs[0]
+    pairs: dict[int, list[Pair]] = {run.id: [] for run in runs[1:]}
+    for run in runs[1:]:
+        for key, base in figures[first.id].items():
+            if METRICS[key.metric].compared and (other := figures[run.id].get(key)):
+                ours, theirs = (_basis(one, evidence[one.id], key) for one in (run, first))
+                same_model, *same_inputs = map(np.array_equal, ours, theirs)
+                obstacle = "other model" if not same_model else "" if all(same_inputs) else "other inputs"
+                pairs[run.id].append(
+                    Pair(key, base, other, None if obstacle else difference(other, base), obstacle)
+                )
+    return Comparison(runs, pairs, {run_id: own.all(Ranks) for run_id, own in evidence.items()})
+
+
+def _basis(run: Run, evidence: Evidence, key: Key) -> list[Any]:
+    """What must be equal in two runs for a figure's difference to mean something: models, then inputs."""
+    verifiers = sorted(m.feature for m in run.metrics if m.metric == "arr" and m.value is not None)
+    cards = run.provenance["models"]
+    embedded = sorted({feature for feature, _ in evidence.all(Vectors)} & set(cards))
+    names = {"mean": verifiers, "fusion": embedded}.get(key.feature, [key.feature])
+    models = str([(name, *(cards.get(name, {}).get(f) for f in ("revision", "recipe"))) for name in names])
+    attacker = key.feature, key.scenario, key.subset
+    record: Any
+    match METRICS[key.metric].basis:
+        case Basis.UTILITY:
+            record = evidence.get(measures()[key.metric].record, key.scenario)
+            rest = record.answers
+        case Basis.VERIFICATION:
+            record, rest = next(iter(evidence.all(VerifierScores).values())), None
+        case Basis.RANKS:
+            record = evidence.get(Ranks, *attacker)
+            rest = record.references
+        case Basis.TRIALS:
+            listed = evidence.all(TrialList).get((key.subset,)) or evidence.all(ScoreTable).get(attacker)
+            record = listed or evidence.get(Split)
+            rest = record.reference if listed else record.role
+    return [models, record.speaker, record.utterance, rest]
+
+
+def _require_small(run: Run) -> None:
+    """Comparing measures each run again, in the process that serves the pages."""
+    groups = [group for group in grouped(run.metrics).values() if "input_count" in group]
+    if (
+        sum((g["input_count"].value or 0) * (g["reference_count"].value or 0) for g in groups)
+        > PUBLIC_COMPARISONS
+    ):
+        raise InputError(f"Run {run.id} is too large to compare here: import its bundle on your own machine.")
