@@ -8,7 +8,7 @@ from functools import partial
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from vbe.baselines.anonymisers import ANONYMISERS
+from vbe.baselines.anonymisers import ANONYMISERS, MOST_SEMITONES
 from vbe.baselines.protections import PROTECTIONS, SNR_RANGE
 from vbe.baselines.purifiers import PURIFIERS
 from vbe.errors import InputError
@@ -17,7 +17,7 @@ from vbe.models.specs import Spec, is_own, without_folders
 if TYPE_CHECKING:
     import numpy as np
 
-# Mono 16 kHz in and out, with the same length and timing. All randomness comes from the generator.
+# Mono 16 kHz in and out. All but respeak keep the length and timing. All randomness comes from the generator.
 Transform = Callable[["np.ndarray", "np.random.Generator"], "np.ndarray"]
 
 
@@ -35,7 +35,7 @@ BASELINES = {
 }
 
 
-def check_choice(name: Spec, snr: float | None) -> None:
+def check_choice(name: Spec, snr: float | None = None, semitones: float | None = None) -> None:
     if not is_own(name) and name not in BASELINES:
         raise InputError(
             f"There is no baseline called {name!r}: use one of {', '.join(BASELINES)}, or your own as "
@@ -47,9 +47,17 @@ def check_choice(name: Spec, snr: float | None) -> None:
         )
     if snr is not None and not SNR_RANGE[0] <= snr <= SNR_RANGE[1]:
         raise InputError(f"An SNR of {snr:g} dB is out of range: give {SNR_RANGE[0]} to {SNR_RANGE[1]} dB.")
+    if semitones is not None and name != "pitch":
+        raise InputError(
+            f"The baseline {without_folders(name)} has no semitones to set: leave them out, or use pitch."
+        )
+    if semitones is not None and not abs(semitones) <= MOST_SEMITONES:
+        raise InputError(
+            f"A shift of {semitones:g} semitones is out of range: give -{MOST_SEMITONES} to {MOST_SEMITONES}."
+        )
 
 
-def load_baseline(name: str, snr: float | None = None) -> Transform:
-    check_choice(name, snr)
-    function = resolve_name(BASELINES[name].function)
-    return function if snr is None else partial(function, snr=snr)
+def load_baseline(name: str, snr: float | None = None, semitones: float | None = None) -> Transform:
+    check_choice(name, snr, semitones)
+    given = {key: value for key, value in (("snr", snr), ("semitones", semitones)) if value is not None}
+    return partial(resolve_name(BASELINES[name].function), **given)

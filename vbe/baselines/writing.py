@@ -39,16 +39,18 @@ def write_baseline(
     *,
     seed: int = 0,
     snr: float | None = None,
+    semitones: float | None = None,
     speakers: str | None = None,
     limits: Limits = DESKTOP,
     progress: Progress = SILENT,
 ) -> Corpus:
     """Write the baseline's version of the speech at `source`, whose speakers need not be known.
 
-    `name` is a baseline, or the user's own function from wave to wave. The result lists the new
-    files, and in `left_out` the input that failed the audio check.
+    `name` is a baseline, or the user's own function from wave to wave. `snr` is for protect, and
+    `semitones` for pitch. The result lists the new files, and in `left_out` the input that failed the
+    audio check.
     """
-    check_choice(name, snr)
+    check_choice(name, snr, semitones)
     source, out = Path(source).expanduser(), Path(out)
     require_outside(_absolute(out), _absolute(source))
     require_empty(_absolute(out))
@@ -58,7 +60,7 @@ def write_baseline(
             last = corpus.left_out[-1]
             raise InputError(f"{source.name} has no usable audio ({last.name}: {last.reason}); repair it.")
         progress.note(f"input: {corpus.describe()} ({corpus.layout} layout)")
-        return _write(name, corpus, _absolute(out), seed, snr, progress)
+        return _write(name, corpus, _absolute(out), seed, progress, snr=snr, semitones=semitones)
 
 
 def write_corpus(
@@ -68,12 +70,13 @@ def write_corpus(
     *,
     seed: int = 0,
     snr: float | None = None,
+    semitones: float | None = None,
     progress: Progress = SILENT,
 ) -> Corpus:
     """The same for a corpus that is open and checked. The result is unchecked: open `out` to score it."""
     if corpus.layout not in ("Kaldi", "manifest"):  # a list's root is only the folder that it lies in
         require_outside(_absolute(out), corpus.root)
-    return _write(name, corpus, _absolute(out), seed, snr, progress)
+    return _write(name, corpus, _absolute(out), seed, progress, snr=snr, semitones=semitones)
 
 
 def generator(seed: int, utterance: str) -> np.random.Generator:
@@ -81,14 +84,16 @@ def generator(seed: int, utterance: str) -> np.random.Generator:
     return np.random.default_rng(int.from_bytes(hashlib.sha256(f"{seed} {utterance}".encode()).digest()))
 
 
-def _write(name: Spec, corpus: Corpus, out: Path, seed: int, snr: float | None, progress: Progress) -> Corpus:
+def _write(
+    name: Spec, corpus: Corpus, out: Path, seed: int, progress: Progress, **options: float | None
+) -> Corpus:
     paths = relative_paths(corpus)
     with filling(out) as scratch:
         progress.start(without_folders(name), corpus.seconds)
         for folder in {path.parent for path in paths}:
             (scratch / folder).mkdir(parents=True, exist_ok=True)
         jobs = [(u, scratch / path) for u, path in zip(corpus.utterances, paths, strict=True)]
-        work = _convert_own(name, jobs) if is_own(name) else _convert_all(str(name), snr, jobs, seed)
+        work = _convert_own(name, jobs) if is_own(name) else _convert_all(str(name), jobs, seed, **options)
         with closing(work) as finished:
             for utterance in finished:
                 progress.advance(utterance.seconds)
@@ -97,10 +102,10 @@ def _write(name: Spec, corpus: Corpus, out: Path, seed: int, snr: float | None, 
 
 
 def _convert_all(
-    name: str, snr: float | None, jobs: Sequence[tuple[Utterance, Path]], seed: int
+    name: str, jobs: Sequence[tuple[Utterance, Path]], seed: int, **options: float | None
 ) -> Generator[Utterance, None, None]:
     """One thread a core. Closing this waits for them, so that none writes after the clean-up."""
-    transform = load_baseline(name, snr)
+    transform = load_baseline(name, **options)
     with borrowing_torch(), threadpool_limits(1, user_api="blas"), ThreadPoolExecutor(cores()) as pool:
         for start in range(0, len(jobs), _QUEUED):
             utterances, paths = zip(*jobs[start : start + _QUEUED], strict=True)

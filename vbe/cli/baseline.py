@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import vbe
+from vbe.baselines.anonymisers import DEFAULT_SEMITONES
 from vbe.baselines.protections import DEFAULT_SNR
 from vbe.baselines.registry import BASELINES
 from vbe.cli import options
@@ -26,6 +27,10 @@ def baseline(
     out: Annotated[Path, typer.Argument(help="A new folder, which gets the same layout and transcripts.")],
     seed: Annotated[int, typer.Option(min=0, help="Decides each utterance's randomness.")] = 0,
     snr: Annotated[float | None, typer.Option(help=f"For protect: in dB. Default: {DEFAULT_SNR:g}.")] = None,
+    semitones: Annotated[
+        float | None,
+        typer.Option(help=f"For pitch: up, or down if negative. Default: {DEFAULT_SEMITONES:g}."),
+    ] = None,
     speakers: options.Speakers = None,
 ) -> None:
     """Anonymise, protect or purify speech with a reference system, or with your own function."""
@@ -33,7 +38,7 @@ def baseline(
 
     with console.progress_bars() as progress:
         written = vbe.write_baseline(
-            name, source, out, seed=seed, snr=snr, speakers=speakers, progress=progress
+            name, source, out, seed=seed, snr=snr, semitones=semitones, speakers=speakers, progress=progress
         )
     for item in written.left_out:
         console.say(f"Warning: left out {item.name} ({item.reason}).", console.ERR, "yellow")
