@@ -7,13 +7,15 @@ each run's is packed once, as a zip of its rows.
 import os
 import sqlite3
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 
 import sqlalchemy as sa
 
-from .tables import evidence, last_ids, runs
+from .tables import evidence, jobs, last_ids, runs
+
+_ERASING = "PRAGMA journal_mode = OFF; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON"
 
 
 def write_index(live: Path, index: Path, busy_seconds: float) -> None:
@@ -51,7 +53,7 @@ def pack_evidence(connection: sa.Connection, run_id: int, pack: Path) -> bool:
 def fill_index(index: Path, pack_of: Callable[[int, str], Path | None]) -> None:
     """Give each run its evidence back. A run whose id and uid have no pack is deleted."""
     with closing(sqlite3.connect(index)) as copy:
-        copy.executescript("PRAGMA journal_mode = OFF; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+        copy.executescript(_ERASING)
         bare = "SELECT id, uid FROM runs WHERE id NOT IN (SELECT run_id FROM evidence)"
         packs = {run_id: pack_of(run_id, uid) for run_id, uid in copy.execute(bare).fetchall()}
         for run_id, pack in packs.items():
@@ -62,3 +64,25 @@ def fill_index(index: Path, pack_of: Callable[[int, str], Path | None]) -> None:
                 rows = ((run_id, name.partition("/")[2], archive.read(name)) for name in archive.namelist())
                 copy.executemany("INSERT INTO evidence (run_id, name, content) VALUES (?, ?, ?)", rows)
         copy.commit()
+
+
+def forgotten_jobs(connection: sa.Connection) -> list[int]:
+    return list(connection.scalars(sa.select(jobs.c.id).where(jobs.c.name == "")))
+
+
+def delete_from_index(index: Path, deleted: Callable[[int, str], bool], job_ids: Sequence[int]) -> bool:
+    """Take out the runs with these ids and uids, and blank their jobs. False if nothing changed.
+
+    The SQL suits every format, since a copy is upgraded only when it is opened as the store.
+    """
+    with closing(sqlite3.connect(index)) as copy:
+        copy.executescript(_ERASING)
+        gone = [(run_id,) for run_id, uid in copy.execute("SELECT id, uid FROM runs") if deleted(run_id, uid)]
+        copy.executemany("DELETE FROM runs WHERE id = ?", gone)
+        copy.executemany(
+            "UPDATE jobs SET name = '', request = '{}', notes = '[]', preview = '[]', error = NULL, "
+            "state = 'done' WHERE id = ? AND name != ''",
+            [(job_id,) for job_id in job_ids],
+        )
+        copy.commit()
+        return copy.total_changes > 0

@@ -48,5 +48,19 @@ def update(connection: sa.Connection, job_id: int, while_in: Sequence[str], **va
     return connection.execute(change).rowcount > 0
 
 
+def end(
+    connection: sa.Connection, job_id: int, while_in: Sequence[str], state: str, error: str | None
+) -> bool:
+    """Its request names files, and is of no further use."""
+    return update(connection, job_id, while_in, state=state, error=error, request={}, preview=[])
+
+
 def run_ids(connection: sa.Connection, job_id: int) -> list[int]:
     return list(connection.scalars(sa.select(runs.c.id).where(runs.c.job_id == job_id).order_by(runs.c.id)))
+
+
+def forget(connection: sa.Connection, run_id: int) -> None:
+    """Blank the job that made a run. Its row stays, since it counts against its owner's quota."""
+    made_it = jobs.c.id == sa.select(runs.c.job_id).where(runs.c.id == run_id).scalar_subquery()
+    connection.execute(jobs.update().where(made_it).values(name="", notes=[], preview=[], error=None))
+    connection.execute(jobs.update().where(made_it, jobs.c.state.not_in(ACTIVE)).values(request={}))

@@ -28,8 +28,8 @@ from space.visitors import space_id, visitor_of
 from vbe.errors import InputError
 from vbe.home import home
 from vbe.limits import DESKTOP, GIGABYTE, HOUR, PUBLIC, Limits
+from vbe.store.lineage import snapshot_folder
 from vbe.store.runs import Visitor
-from vbe.store.snapshots import snapshot_folder
 
 ROUTE = "/gradio_api/upload"
 KEPT_SECONDS = HOUR  # for an upload that is never submitted

@@ -4,13 +4,16 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import numpy as np
 import pytest
 from filelock import FileLock
 
 import vbe
 from tests.made import cli, vectors, vectors_file
+from vbe.jobs import queue, worker
 from vbe.store import database as storage
 from vbe.store import snapshots
+from vbe.store.runs import Visitor
 
 
 @pytest.fixture
@@ -36,6 +39,15 @@ def names():
 
 def contents(folder):
     return {file.name: file.read_bytes() for file in folder.glob("*.sqlite")}
+
+
+def full(*_):
+    raise OSError("No space left")
+
+
+def holders(text, *folders):
+    files = (file for folder in folders for file in folder.rglob("*") if file.is_file())
+    return [file.name for file in files if text.encode() in file.read_bytes()]
 
 
 def test_every_change_survives_a_wiped_disk(mount, wipe, tmp_path):
@@ -99,9 +111,6 @@ def test_a_store_made_afresh_in_the_same_home_is_another_store(mount, cold_home,
 
 
 def test_a_failed_snapshot_does_not_undo_the_change(mount, wipe, monkeypatch, caplog):
-    def full(*_):
-        raise OSError("No space left")
-
     with monkeypatch.context() as patch:
         patch.setattr(snapshots, "_copy", full)
         vbe.rename_run(1, "kept")
@@ -190,3 +199,59 @@ def test_a_home_may_have_any_name(mount, wipe, tmp_path, monkeypatch):
     vbe.rename_run(1, "x")
     wipe()
     assert names() == ["second", "x"]
+
+
+def test_a_deleted_runs_name_and_speakers_leave_its_job_and_every_snapshot(mount, cold_home, wipe, tmp_path):
+    made = vectors()
+    made["speaker"] = np.array(["Lonely Lou", *made["speaker"][1:]])  # left out, so named in a note
+    np.savez(tmp_path / "Secret File.npz", **made)
+    uploads = {"embeddings": [tmp_path / "Secret File.npz"]}
+    job = queue.submit("embeddings", Visitor("ann"), name="Secret Name", uploads=uploads)
+    worker.run_next()
+    assert holders("Secret Name", mount)
+    assert "Lonely Lou" in str(queue.get_job(job, Visitor("ann")).notes)
+    vbe.delete_run(3)
+    for text in ("Secret", "Lonely Lou"):
+        assert holders(text, mount, cold_home) == []
+    wipe()
+    assert names() == ["second", "first"]
+
+
+def test_a_process_without_the_variable_deletes_from_the_snapshots_too(mount, wipe, monkeypatch):
+    with monkeypatch.context() as unset:
+        unset.delenv("VBE_SNAPSHOTS")
+        vbe.delete_run(2)
+    assert voiceprints(mount) == 1
+    wipe()
+    assert names() == ["first"]
+
+
+def test_nothing_is_deleted_while_the_snapshots_cannot_be_found(mount, cold_home, tmp_path, monkeypatch):
+    monkeypatch.delenv("VBE_SNAPSHOTS")
+    before = contents(mount)
+    monkeypatch.setenv("VBE_HOME", str(shutil.copytree(cold_home, tmp_path / "copy")))
+    vbe.rename_run(1, "only in the copy")
+    with pytest.raises(vbe.VbeError, match="set VBE_SNAPSHOTS"):
+        vbe.delete_run(2)
+    assert (len(names()), contents(mount)) == (2, before)
+
+
+def test_a_job_that_a_restart_would_lose_does_not_report_success(mount, wipe, tmp_path, monkeypatch):
+    def submit():
+        uploads = {"embeddings": [vectors_file(tmp_path / "v.npz")]}
+        return queue.submit("embeddings", Visitor("ann"), name="third", uploads=uploads)
+
+    job = submit()
+    with monkeypatch.context() as patch:
+        patch.setattr(snapshots, "_copy", full)
+        worker.run_next()
+        ended = queue.get_job(job, Visitor("ann"))
+        assert (ended.state, "No space left" in ended.error) == ("failed", True)
+        with pytest.raises(vbe.InputError, match="Nothing can be submitted"):
+            submit()
+        with pytest.raises(vbe.InputError, match="could bring it back"):
+            vbe.delete_run(1)
+    submit()
+    assert holders("first", mount) == []
+    wipe()
+    assert names() == ["third", "second"]

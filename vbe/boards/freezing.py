@@ -13,6 +13,7 @@ from vbe.corpus.opening import Location, open_training, opened
 from vbe.corpus.speech import Corpus
 from vbe.db import boards as queries
 from vbe.errors import InputError, ModelUnavailable
+from vbe.features.registry import FEATURES
 from vbe.limits import DEFAULT_WER_LIMIT, DESKTOP
 from vbe.models.own import lasting_spec
 from vbe.progress import SILENT, Progress
@@ -150,7 +151,8 @@ def _with_available_models(outcome: Outcome, defaults: Sequence[str], speech: Co
         raise InputError("A benchmark transcribes each entry itself: leave --transcripts out.")
     outcome.settings = settings = replace(
         settings,
-        features=[lasting_spec(spec) for spec in settings.feature_specs] or None,
+        features=[spec if spec in tuple(FEATURES) else lasting_spec(spec) for spec in settings.feature_specs]
+        or None,
         asr=None if settings.asr is None else lasting_spec(settings.asr),
     )
     load_features(outcome, defaults)
@@ -165,9 +167,14 @@ def _with_available_models(outcome: Outcome, defaults: Sequence[str], speech: Co
         settings,
         features=[spec for spec in settings.feature_specs or defaults if spec not in outcome.unavailable],
         utility=tuple(utility),
-        whisper=settings.whisper and lasting_spec(settings.whisper),
+        whisper=settings.whisper and _lasting_whisper(settings.whisper, utility["wer"].card.source),
         nisqa=settings.nisqa and lasting_spec(settings.nisqa),
         speakers=None,
         device="auto",
         cluster=None,
     )
+
+
+def _lasting_whisper(given: str, loaded: str) -> str:
+    """A size means the hub's model, even beside a folder of that name."""
+    return given if "/" in loaded else lasting_spec(given)

@@ -20,12 +20,12 @@ from vbe.jobs.actions import ACTIONS
 from vbe.limits import PUBLIC
 from vbe.metrics.row import Metric
 from vbe.settings import DEFAULTS, Settings
-from vbe.store.database import reading, writing
+from vbe.store.database import reading, require_snapshot, writing
 from vbe.store.runs import HOST, Visitor, checked_name
 
 JOBS_AT_ONCE = 2
 JOBS_A_DAY = 10
-STORED_MEGABYTES = 200
+STORED_MEGABYTES = 1000  # about twenty default runs
 REQUEST_CHARACTERS = 10_000  # of options and settings, which every snapshot copies
 
 
@@ -79,6 +79,7 @@ def submit(
     if not visitor.host:
         _check_visitor(action, visitor, uploads, paths, options, settings)
     _check_request(action, [*uploads, *paths], options)
+    require_snapshot("Nothing can be submitted now")
     job = {"action": action, "name": checked_name(name), "owner": None if visitor.host else visitor.name}
     with reading() as connection:  # now too, so that a refusal leaves the uploads where they are
         _check_quota(connection, job["owner"])
@@ -118,7 +119,7 @@ def cancel_job(job_id: int, visitor: Visitor) -> None:
     get_job(job_id, visitor)
     with writing() as connection:
         request = queries.newest(connection, visitor, 1, job_id)[0]["request"]
-        if queries.update(connection, job_id, ["queued"], state="cancelled"):
+        if queries.end(connection, job_id, ["queued"], "cancelled", None):
             delete_uploads(request)
         queries.update(connection, job_id, ["running"], state="cancelling")
 
@@ -126,7 +127,7 @@ def cancel_job(job_id: int, visitor: Visitor) -> None:
 def fail_waiting_jobs(reason: str) -> None:
     with writing(snapshot=False) as connection:
         for job in queries.active(connection):
-            queries.update(connection, job["id"], queries.ACTIVE, state="failed", error=reason)
+            queries.end(connection, job["id"], queries.ACTIVE, "failed", reason)
             delete_uploads(job["request"])
 
 

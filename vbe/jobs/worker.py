@@ -27,7 +27,8 @@ from vbe.metrics.row import Metric
 from vbe.models.own import code_was_loaded
 from vbe.progress import Progress
 from vbe.settings import Settings
-from vbe.store.database import reading, writing
+from vbe.store.database import NotSnapshotted, reading, require_snapshot, writing
+from vbe.store.paths import without_paths
 from vbe.store.runs import Filing
 
 MAX_ATTEMPTS = 3
@@ -57,7 +58,7 @@ class JobProgress(Progress):
             self._write(fraction=fraction, seconds_left=spent * (1 / fraction - 1) if fraction else None)
 
     def note(self, message: str) -> None:
-        if message not in self._notes:
+        if (message := without_paths(message)) not in self._notes:
             self._notes.append(message)
             self._write(notes=self._notes)
 
@@ -79,7 +80,7 @@ def run_next() -> bool:
         job = waiting[0]
         saved = job["action"] != "demo" and queries.run_ids(connection, job["id"])
     if saved:
-        _finish(job, "done")
+        _succeed(job)
     elif job["state"] == "cancelling":
         _finish(job, "cancelled")
     elif job["attempts"] >= MAX_ATTEMPTS:
@@ -122,13 +123,22 @@ def _attempt(job: sa.RowMapping) -> None:
         logging.exception("Job %d failed", job["id"])
         _finish(job, "failed", "Something went wrong on the server, whose log has the details.")
     else:
+        _succeed(job)
+
+
+def _succeed(job: sa.RowMapping) -> None:
+    try:
+        require_snapshot("It was scored, but the result may be lost when the server restarts")
+    except NotSnapshotted as error:
+        _finish(job, "failed", str(error))
+    else:
         _finish(job, "done")
 
 
 def _finish(job: sa.RowMapping, state: str, error: str | None = None) -> None:
     delete_uploads(job["request"])
     with writing() as connection:
-        queries.update(connection, job["id"], queries.ACTIVE, state=state, error=error, preview=[])
+        queries.end(connection, job["id"], queries.ACTIVE, state, error)
 
 
 def _is_lost_upload(path: str, job: sa.RowMapping) -> bool:

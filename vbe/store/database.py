@@ -4,7 +4,7 @@ import logging
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -12,11 +12,16 @@ import sqlalchemy as sa
 
 from vbe.db import database as sqlite
 from vbe.db import schema
-from vbe.errors import VbeError
+from vbe.errors import InputError, VbeError
 from vbe.home import home
-from vbe.store import snapshots
+from vbe.store import lineage, snapshots
+from vbe.store.paths import without_paths
 
 _OPENING = threading.Lock()
+
+
+class NotSnapshotted(InputError):
+    """A restart could undo the latest changes. Visitors are told too."""
 
 
 def database() -> sqlite.Database:
@@ -43,17 +48,42 @@ def writing(*, snapshot: bool = True) -> Iterator[sa.Connection]:
         snapshots.check()
     with _explained(), store.writing() as connection:
         yield connection
-    try:
-        if snapshot:
-            with _explained():
-                snapshots.save(store)
-    except (OSError, VbeError) as error:  # the change stands, and the next snapshot holds it
-        logging.error("The store could not be snapshotted: %s", error)
+    if snapshot:
+        _snapshot()
 
 
-def erase_deleted() -> None:
+@contextmanager
+def deleting() -> Iterator[sa.Connection]:
+    """A transaction whose deleted rows then leave the store's files and its snapshots too."""
+    lineage.require_folder()
+    with writing() as connection:
+        yield connection
     with _explained():
         database().erase_deleted()
+    require_snapshot("It is deleted here, but a restore could bring it back")
+
+
+def require_snapshot(consequence: str) -> None:
+    """Raise unless the snapshots, if there are any, hold every change."""
+    if lineage.fault() and snapshots.snapshot_folder() and (fault := _snapshot()):
+        raise NotSnapshotted(
+            f"{consequence}, because the snapshot folder cannot be written ({fault}): the host must make "
+            "room there."
+        )
+
+
+def _snapshot() -> str:
+    """Why it failed, if it did. The change stands all the same, and the next snapshot holds it."""
+    try:
+        with _explained():
+            snapshots.save(database())
+    except (OSError, VbeError) as error:
+        logging.error("The store could not be snapshotted: %s", error)
+        fault = without_paths(getattr(error, "strerror", None) or str(error))
+        with suppress(OSError):
+            lineage.set_fault(fault)
+        return fault
+    return ""
 
 
 @lru_cache(maxsize=4)

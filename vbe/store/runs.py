@@ -8,11 +8,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from vbe.db import jobs
 from vbe.db import runs as queries
 from vbe.errors import InputError, NotAllowed
 from vbe.limits import DESKTOP, PUBLIC, Limits
 from vbe.metrics.row import Metric
-from vbe.store.database import erase_deleted, reading, writing
+from vbe.store.database import deleting, reading, writing
+from vbe.store.paths import shareable
 from vbe.store.records import Run, RunSummary
 from vbe.tracks.evidence import Evidence
 from vbe.tracks.outcome import Outcome, rows
@@ -81,16 +83,13 @@ def _summary(outcome: Outcome, name: str) -> dict[str, Any]:
 
 
 def _details(outcome: Outcome) -> dict[str, Any]:
-    return {
-        "warnings": outcome.warnings,
-        "unavailable": outcome.unavailable,
-        "provenance": outcome.provenance,
-    }
+    return shareable(vars(outcome))
 
 
 def get_run(run_id: int, visitor: Visitor = HOST) -> Run:
     with reading() as connection:
         found = _visible(connection, run_id, visitor)
+        found = {**found, **shareable(found)}  # earlier releases stored paths
         return Run(**found, metrics=[Metric(**row) for row in queries.metric_rows(connection, run_id)])
 
 
@@ -123,6 +122,11 @@ def get_evidence(run_id: int, visitor: Visitor = HOST, *, embeddings: bool = Tru
         return Evidence.from_files(queries.evidence_files(connection, run_id, without))
 
 
+def require_host(visitor: Visitor, deed: str) -> None:
+    if not visitor.host:
+        raise NotAllowed(f"Only the host can {deed}.")
+
+
 def may_change(run: RunSummary, visitor: Visitor) -> bool:
     return visitor.host or (visitor.name is not None and run.owner == visitor.name)
 
@@ -142,16 +146,20 @@ def publish_run(run_id: int, public: bool = True, visitor: Visitor = HOST) -> No
 
 def hide_run(run_id: int, hidden: bool = True, visitor: Visitor = HOST) -> None:
     """Take a run out of public view in a way that its owner cannot undo."""
-    if not visitor.host:
-        raise NotAllowed("Only the host can hide a run or bring it back.")
+    require_host(visitor, "hide a run or bring it back")
     _update(run_id, visitor, hidden=bool(hidden))
 
 
 def delete_run(run_id: int, visitor: Visitor = HOST) -> None:
     _require_own(run_id, visitor)
-    with writing() as connection:
-        queries.delete(connection, run_id)
-    erase_deleted()
+    with deleting() as connection:
+        remove(connection, run_id)
+
+
+def remove(connection: sa.Connection, run_id: int) -> None:
+    """Delete a run, and what its job says of it, inside the caller's transaction."""
+    jobs.forget(connection, run_id)
+    queries.delete(connection, run_id)
 
 
 def _update(run_id: int, visitor: Visitor, **values: Any) -> None:

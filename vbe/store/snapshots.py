@@ -22,6 +22,8 @@ from vbe.db import database as sqlite
 from vbe.errors import VbeError
 from vbe.files import replacing, sha256
 from vbe.home import home, private_folder
+from vbe.store import lineage
+from vbe.store.lineage import snapshot_folder
 
 KEPT = 5
 
@@ -30,21 +32,12 @@ class _Damaged(Exception):
     """Says which file is at fault, and what can be done."""
 
 
-def snapshot_folder() -> Path | None:
-    """`VBE_SNAPSHOTS`, or on a Space the usual mount point if something is mounted there."""
-    if named := os.environ.get("VBE_SNAPSHOTS"):
-        if not Path(named).is_dir():
-            raise VbeError(f"VBE_SNAPSHOTS names {named}, which is not a folder: mount or create it.")
-        return Path(named)
-    return Path("/data") if os.environ.get("SPACE_ID") and Path("/data").is_dir() else None
-
-
 def restore(path: Path) -> None:
     """Fill a missing store from the newest sound snapshot. Never go on as an empty store beside snapshots."""
     if _is_missing(path):
         with FileLock(home() / "snapshot.lock"):
             if _is_missing(path):
-                _state_file().unlink(missing_ok=True)  # a new store is nobody's successor
+                lineage.forget()  # a new store is nobody's successor
                 if (folder := snapshot_folder()) and (found := _snapshots(folder)):
                     _fill(path, folder, found)
     check()
@@ -53,35 +46,39 @@ def restore(path: Path) -> None:
 def check() -> None:
     """Refuse a change that could not be snapshotted without burying someone else's. It waits for no one."""
     if folder := snapshot_folder():
-        _own_snapshots(folder)
+        _require_own(folder)
 
 
 def save(database: sqlite.Database) -> None:
     if not (folder := snapshot_folder()):
         return
     with FileLock(home() / "snapshot.lock"), _scratch("snapshot") as index:
-        earlier = _own_snapshots(folder)
+        _require_own(folder)
         for place in ("", "evidence/", "benchmarks/*/"):
             for unfinished in folder.glob(f"{place}.*.part"):
                 unfinished.unlink()
         database.copy_to(index)
+        _drop_benchmarks(database, folder / "benchmarks")  # deletions first, as they make room
         _save_evidence(database, folder / "evidence")
-        _save_benchmarks(database, folder / "benchmarks")
-        number, identity = _state() or (0, uuid.uuid4().hex[:8])
-        _remember(number + 1, identity)  # first, so that a kill cannot leave the folder ahead of us
+        _mirror(home() / "benchmarks", folder / "benchmarks")
+        number, identity = lineage.last() or (0, uuid.uuid4().hex[:8])
+        lineage.remember(number + 1, identity, folder)  # first, so that a kill cannot leave the folder ahead
         _copy(index, folder / f"{number + 1:010}-{identity}-{_hash(index)}.sqlite")
-        for old in earlier[: 1 - KEPT]:
+        for old in _snapshots(folder)[:-KEPT]:
             old.unlink()
+        lineage.set_fault("")
 
 
 def _save_evidence(database: sqlite.Database, folder: Path) -> None:
     packs = _packs(folder)
     with database.reading() as connection:
         runs, last = copies.run_uids(connection), copies.last_run_id(connection)
-    for key, pack in packs.items():
-        if (run_id := int(key.split("-")[0])) <= last and run_id not in runs:
-            (folder / f"{key}.deleted").touch()  # so that older snapshots stay sound without it
-            pack.unlink()
+    gone = [key for key in packs if (run_id := int(key.split("-")[0])) <= last and run_id not in runs]
+    for key in gone:
+        (folder / f"{key}.deleted").touch()  # so that older snapshots stay sound without it
+        packs[key].unlink()
+    if gone or lineage.fault():
+        _forget_deleted(database, folder.parent)
     for run_id, uid in runs.items():
         if (key := _key(run_id, uid)) not in packs:
             with _scratch("evidence") as pack:
@@ -91,8 +88,22 @@ def _save_evidence(database: sqlite.Database, folder: Path) -> None:
                     _copy(pack, folder / f"{key}.{_hash(pack)}.zip")
 
 
-def _save_benchmarks(database: sqlite.Database, folder: Path) -> None:
-    _mirror(home() / "benchmarks", folder)
+def _forget_deleted(database: sqlite.Database, folder: Path) -> None:
+    """Write the older snapshots again without the names and figures of deleted runs."""
+    deleted = {marker.stem for marker in folder.glob("evidence/*.deleted")}
+    with database.reading() as connection:
+        jobs = copies.forgotten_jobs(connection)
+    for snapshot in _snapshots(folder):
+        with _scratch("older") as local:
+            shutil.copyfile(snapshot, local)
+            number, identity, digest = _parts(snapshot)
+            sound = _hash(local) == digest
+            if sound and copies.delete_from_index(local, lambda *run: _key(*run) in deleted, jobs):
+                _copy(local, folder / f"{number}-{identity}-{_hash(local)}.sqlite")
+                snapshot.unlink()
+
+
+def _drop_benchmarks(database: sqlite.Database, folder: Path) -> None:
     with database.reading() as connection:
         frozen = {benchmark["fingerprint"] for benchmark in boards.all_benchmarks(connection)}
     for copy in folder.glob("[!.]*"):
@@ -114,7 +125,7 @@ def _fill(path: Path, folder: Path, found: list[Path]) -> None:
                 faults.append(fault)
                 continue
             _mirror(folder / "benchmarks", private_folder("benchmarks"))
-            _remember(int(_parts(found[-1])[0]), _parts(snapshot)[1])
+            lineage.remember(int(_parts(found[-1])[0]), _parts(snapshot)[1], folder)
             for leftover in ("-wal", "-shm", "-journal"):
                 path.with_name(path.name + leftover).unlink(missing_ok=True)
             with replacing(path, durable=True) as scratch:
@@ -152,32 +163,14 @@ def _is_missing(path: Path) -> bool:
     return not path.exists() or path.stat().st_size == 0
 
 
-def _own_snapshots(folder: Path) -> list[Path]:
+def _require_own(folder: Path) -> None:
     found = _snapshots(folder)  # before the state, which a snapshot under way moves first
-    number, identity = _state() or (0, "")
+    number, identity = lineage.last() or (0, "")
     if any(_parts(one)[1] != identity or int(_parts(one)[0]) > number for one in found):
         raise VbeError(
             f"{folder} holds snapshots of another store, or newer ones than this store has seen: restore "
             "them into an empty VBE_HOME, or use another folder."
         )
-    return found
-
-
-def _state() -> tuple[int, str] | None:
-    """The number of the last snapshot that this store knows, and the store's identity."""
-    if not _state_file().exists():
-        return None
-    number, identity = _state_file().read_text().split()
-    return int(number), identity
-
-
-def _remember(number: int, identity: str) -> None:
-    with replacing(_state_file(), durable=True) as scratch:
-        scratch.write_text(f"{number} {identity}")
-
-
-def _state_file() -> Path:
-    return home() / "last-snapshot"
 
 
 def _snapshots(folder: Path) -> list[Path]:
