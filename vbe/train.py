@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from vbe.attackers.neural.recipe import Recipe
-from vbe.attackers.neural.train import check_folder, train_network
+from vbe.attackers.neural.train import train_network
 from vbe.corpus.opening import Location, open_training, path_of
 from vbe.errors import InputError
-from vbe.features.saved import Description
+from vbe.features.saved import ATTACKERS, Description
 from vbe.limits import DESKTOP
 from vbe.progress import SILENT, Progress
 
@@ -25,7 +25,7 @@ def train_attacker(
     After an interruption, the same call resumes.
     """
     folder = path_of(out)
-    check_folder(folder)
+    ATTACKERS.check_unused(folder)
     with open_training(speech, speakers, DESKTOP, progress) as training:
         if training is None:
             raise InputError("No speech was named: give a folder to train on.")

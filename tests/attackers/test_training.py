@@ -33,7 +33,7 @@ BRIEF = Recipe(channels=16, epochs=2, batch=4)
 KILLED_IN_THE_SECOND_EPOCH = f"""
 import os, signal, sys
 from pathlib import Path
-from vbe.attackers.neural import trainer
+from vbe.models.training import trainer
 from vbe.attackers.neural.recipe import Recipe
 from vbe.attackers.neural.train import train_network
 from vbe.corpus.reading import open_speech

@@ -1,22 +1,9 @@
-"""A trained model's folder: its weights as safetensors, and a description in JSON."""
+"""A trained attacker's folder, and what it says of the attacker."""
 
-from __future__ import annotations
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
-import json
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
-
-from pydantic import TypeAdapter
-
-from vbe.errors import InputError, ModelUnavailable
-from vbe.files import replacing
-
-if TYPE_CHECKING:
-    from torch import Tensor
-
-DESCRIPTION = "attacker.json"
-WEIGHTS = "attacker.safetensors"
+from vbe.models.training.folder import Folders
 
 Model = Literal["ecapa", "wavlm", "phone"]
 
@@ -31,30 +18,6 @@ class Description:
     warnings: list[str] = field(default_factory=list)
 
 
-def save(folder: Path, description: Description, tensors: dict[str, Tensor]) -> None:
-    """The description comes last, so a folder that has one is complete."""
-    from safetensors.torch import save as serialise
-
-    with replacing(folder / WEIGHTS, durable=True) as scratch:
-        scratch.write_bytes(serialise({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}))
-    with replacing(folder / DESCRIPTION, durable=True) as scratch:
-        scratch.write_text(json.dumps(asdict(description), indent=1) + "\n")
-
-
-def read_description(folder: Path) -> Description:
-    if missing := [name for name in (DESCRIPTION, WEIGHTS) if not (folder / name).is_file()]:
-        raise InputError(f"{folder} has no {missing[0]}: name a folder that vbe attacker train has finished.")
-    try:
-        return TypeAdapter(Description).validate_json((folder / DESCRIPTION).read_bytes(), strict=True)
-    except ValueError as error:
-        raise InputError(f"{folder / DESCRIPTION} is damaged: replace it with a sound copy.") from error
-
-
-def read_weights(folder: Path) -> dict[str, Tensor]:
-    from safetensors import SafetensorError
-    from safetensors.torch import load_file
-
-    try:
-        return load_file(folder / WEIGHTS)
-    except SafetensorError as error:
-        raise ModelUnavailable(f"{folder / WEIGHTS} is damaged: replace it with a sound copy.") from error
+ATTACKERS = Folders("attacker", Description)
+DESCRIPTION, WEIGHTS = ATTACKERS.description, ATTACKERS.weights
+save, read_description, read_weights = ATTACKERS.save, ATTACKERS.read_description, ATTACKERS.read_weights

@@ -1,40 +1,25 @@
 """Batches of random chunks, read from disk as they are needed, so that memory stays flat."""
 
-from collections import deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from vbe.attackers.neural.recipe import CHUNK_SECONDS
-from vbe.cores import cores
 from vbe.corpus.audio import SAMPLE_RATE, load_audio
 from vbe.corpus.speech import Utterance
+from vbe.models.training.plan import Batch, Batches
 
-Batch = tuple[np.ndarray, np.ndarray]  # waves, and each one's speaker as an index
 
-
-class Chunks:
-    """A batch depends only on the seed and its step, so a resumed run reads what an unbroken one would."""
-
+class Chunks(Batches):
     def __init__(self, utterances: Sequence[Utterance], size: int, seed: int) -> None:
         self._utterances, self._size, self._seed = utterances, size, seed
         self._ends = np.cumsum([u.seconds for u in utterances])
         self.speakers, self._speaker = np.unique([u.speaker for u in utterances], return_inverse=True)
         self.steps_an_epoch = max(1, round(self._ends[-1] / CHUNK_SECONDS / size))
 
-    def batches(self, steps: range) -> Iterator[Batch]:
-        """Read a little ahead, so that a GPU does not wait for the disk."""
-        with ThreadPoolExecutor(cores()) as pool:
-            ahead: deque[Future[Batch]] = deque()
-            for step in steps:
-                ahead.append(pool.submit(self._batch, step))
-                if len(ahead) > cores():
-                    yield ahead.popleft().result()
-            yield from (task.result() for task in ahead)
-
-    def _batch(self, step: int) -> Batch:
+    def batch(self, step: int) -> Batch:
+        """Waves, and each one's speaker as an index."""
         random = np.random.default_rng([self._seed, step])
         rows = self._ends.searchsorted(random.uniform(0, self._ends[-1], self._size))
         return np.stack([_chunk(self._utterances[row], random) for row in rows]), self._speaker[rows]

@@ -1,11 +1,10 @@
 """What to train, and how."""
 
-import math
 from dataclasses import dataclass
 from typing import get_args
 
-from vbe.errors import InputError
 from vbe.features.saved import Model
+from vbe.models.training.plan import check_recipe
 
 CHUNK_SECONDS = 3
 ECAPA_CHANNELS = 512
@@ -39,11 +38,5 @@ class Recipe:
             "--channels must be a multiple of 8, from 16 to 2048.": (
                 self.channels is not None and self.channels not in range(16, 2049, 8)
             ),
-            "--epochs must be 1 or more.": self.epochs < 1,
-            "--batch must be 2 or more.": self.batch < 2,
-            "--learning-rate must be above 0.": not 0 < self.learning_rate < math.inf,
-            "--seed must be from 0 to 4294967295.": not 0 <= self.seed < 2**32,
         }
-        for message, found in faults.items():
-            if found:
-                raise InputError(message)
+        check_recipe(self, faults)

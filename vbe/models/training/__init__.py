@@ -1,0 +1,1 @@
+"""What the attackers' training and the purifier's have in common."""
