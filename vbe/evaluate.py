@@ -153,6 +153,7 @@ def evaluate_purification(
         opened({"enrolment": enrol}, settings.speakers, limits, progress) as other,
     ):
         outcome = purification.evaluate_speech(corpora, other.get("enrolment"), threshold, settings, progress)
+    outcome.provenance["protection"] = path_of(protected).resolve().name
     return _finish(outcome, name, filing, store)
 
 

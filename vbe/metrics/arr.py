@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vbe.metrics.intervals import Estimate, Speakers, share
+from vbe.metrics.intervals import Estimate, Speakers, rate_interval, share
+from vbe.metrics.similarity import Scores
 
 
 def restoration(
@@ -23,6 +24,14 @@ def restoration(
         "broken_count": Estimate(float(np.sum(~blocked & ~verified))),
         "threshold": Estimate(threshold),
     }
+
+
+def impostor_rate(scores: Scores, threshold: float, speaker: np.ndarray) -> Estimate:
+    """The share of trials in which an utterance is verified as one of the other speakers."""
+    passed = ((block >= threshold, own) for block, own in scores.blocks())
+    accepted = np.concatenate([one.sum(axis=1) - one[np.arange(len(own)), own] for one, own in passed])
+    trials, speakers = np.full(len(accepted), scores.references - 1), Speakers(speaker)
+    return rate_interval(speakers.ratios(accepted, trials), len(speakers), trials.sum())
 
 
 def mean_over_verifiers(rates: Sequence[Estimate]) -> Estimate:

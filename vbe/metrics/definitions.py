@@ -75,6 +75,8 @@ METRICS = {
         "protected utterances that the verifier rejects"),
     "broken": Definition("Broken", "%", VERIFICATION, None,
         "utterances verified before purification but rejected after it"),
+    "impostor_rate": Definition("Impostors", "%", VERIFICATION, None,
+        "how often an utterance passes as another speaker; if purifying raises it, ARR is inflated"),
     "verified": Definition("Verified", "%", VERIFICATION),
     "threshold": Definition("Threshold", "score", VERIFICATION),
     "restored_disclosure": Definition("Bits given back", "", RANKS, None,

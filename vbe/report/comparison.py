@@ -41,6 +41,10 @@ def _differences(first: Run, run: Run, pairs: Sequence[Pair]) -> Table:
         if rows
         else "These runs have no feature in common."
     )
+    if rows and first.track == "purification":
+        note += " ARR also needs the same protected speech, enrolment and threshold."
+    if any(pair.obstacle == "other protected speech" for pair in pairs):
+        note += " Here the protections differ, so no difference is the purifier's alone."
     return Table(f"{run.name} (run {run.id}) against {first.name} (run {first.id})", columns, rows, note, 2)
 
 

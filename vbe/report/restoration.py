@@ -1,144 +1,137 @@
-"""The purification track's tables and plots."""
+"""The purification track's tables."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 
 from vbe.corpus.records import VerifierScores
-from vbe.metrics.arr import arr_curve
 from vbe.metrics.definitions import METRICS, UTILITY
-from vbe.metrics.row import Metric, grouped
-from vbe.report.plots import COLOURS, GREY, Plot
+from vbe.metrics.row import Group, Metric, grouped
 from vbe.report.table import INTERVALS, Cell, Table, cell, number
 from vbe.store.records import Run
 from vbe.tracks.evidence import Evidence, Threshold
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 
 def restoration_table(metrics: Sequence[Metric]) -> Table:
     groups = grouped(metrics)
-    verifiers = {key[0]: group for key, group in groups.items() if "blocked_count" in group}
-    rows: list[list[Cell]] = []
-    for name, group in verifiers.items():
-        restored, blocked, tested, broken = (
-            int(group[f"{count}_count"].value or 0) for count in ("restored", "blocked", "test", "broken")
-        )
-        calibration = groups.get((name, "clean", "all"), {}).get("eer")
-        rows.append(
-            [
-                name,
-                cell(group["arr"], "arr"),
-                f"{restored} of {blocked}",
-                f"{number(group['blocked'].value, 'blocked')}% ({blocked} of {tested})",
-                f"{number(group['broken'].value, 'broken')}% ({broken} of {tested - blocked})"
-                if tested > blocked
-                else "0 of 0",
-                f"{cell(group['threshold'], 'threshold')} (EER {number(calibration.value, 'eer')}%)"
-                if calibration
-                else cell(group["threshold"], "threshold"),
-                cell(group.get("restored_disclosure"), "restored_disclosure"),
-                cell(group.get("restored_identification_rate"), "identification_rate"),
-            ]
-        )
-    if len(rows) > 1:
-        rows.append(["mean", cell(groups["mean", "purified", "all"]["arr"], "arr"), *[""] * 6])
-    columns = [
-        "Verifier",
-        "ARR %",
-        "Restored",
-        "Blocked",
-        "Broken",
-        "Threshold",
-        "Bits given back",
-        "IdR gained",
+    rows = [
+        _verifier_row(name, group, groups.get((name, "clean", "all"), {}))
+        for name, group in _verifiers(metrics).items()
     ]
-    width = len(columns) - 2 * (not any(row[-1] for row in rows))
-    return Table("Restoration", columns[:width], [row[:width] for row in rows], INTERVALS)
+    if len(rows) > 1:
+        rows.append({"Verifier": "mean", "ARR %": cell(groups["mean", "purified", "all"]["arr"], "arr")})
+    return Table("Restoration", *_filled(rows), INTERVALS)
+
+
+def _verifier_row(name: str, purified: Group, clean: Group) -> dict[str, Cell]:
+    blocked, tested, broken = (_count(purified, count) for count in ("blocked", "test", "broken"))
+    threshold, impostors = cell(purified["threshold"], "threshold"), _impostors(purified)
+    return {
+        "Verifier": name,
+        "ARR %": cell(purified["arr"], "arr"),
+        "Restored": _restored(purified),
+        "Blocked": f"{number(purified['blocked'].value, 'blocked')}% ({blocked} of {tested})",
+        "Broken": f"{number(purified['broken'].value, 'broken')}% ({broken} of {tested - blocked})"
+        if tested > blocked
+        else "0 of 0",
+        "Threshold": f"{threshold} (EER {number(clean['eer'].value, 'eer')}%)"
+        if "eer" in clean
+        else threshold,
+        "Impostors %": impostors and f"{impostors} (clean {_impostors(clean)})",
+        "Bits given back": cell(purified.get("restored_disclosure"), "restored_disclosure"),
+        "IdR gained": cell(purified.get("restored_identification_rate"), "identification_rate"),
+    }
 
 
 def purifier_table(runs: Sequence[Run]) -> Table:
-    """ARR for each run and verifier."""
-    verifiers = list(dict.fromkeys(m.feature for run in runs for m in run.metrics if m.metric == "arr"))
-    columns = {f"ARR % {name}": (name, "arr") for name in verifiers if name != "mean" or len(verifiers) > 2}
-    columns |= {METRICS[name].title: ("", name) for name in UTILITY}
-    found = [
-        {
-            ("" if m.metric in UTILITY else m.feature, m.metric): m
-            for m in run.metrics
-            if m.scenario == "purified"
-        }
-        for run in runs
+    """ARR for each run and verifier, with what is needed to read it."""
+    verifiers = list(dict.fromkeys(name for run in runs for name in _verifiers(run.metrics)))
+    rows = [_purifier_row(run, verifiers) for run in runs]
+    alike: dict[tuple[str, ...], list[Run]] = defaultdict(list)
+    for run in runs:
+        alike[_protection(run), _blocked(run)].append(run)
+    sentences = [
+        (f"In {_numbers(own)}, the " if len(alike) > 1 else "The ") + f"{protection} blocked {blocked}."
+        for (protection, blocked), own in alike.items()
     ]
-    columns = {title: key for title, key in columns.items() if any(key in own for own in found)}
-    rows: list[list[Cell]] = [
-        [run.name, *(cell(own.get(key), key[1]) for key in columns.values())]
-        for run, own in zip(runs, found, strict=True)
-    ]
-    blocked = {
-        f"{group['blocked_count'].value:.0f} of {group['test_count'].value:.0f} for {feature}": None
-        for run in runs
-        for (feature, _, _), group in grouped(run.metrics).items()
-        if "blocked_count" in group
-    }
-    note = (
-        f"The protection blocked {', '.join(blocked)}. {INTERVALS} Simple purifiers give a lower bound on "
-        "what a learned one can restore."
+    note = f"{' '.join(sentences)} {INTERVALS} A low ARR shows only that this purifier failed."
+    return Table("Purifiers against verifiers", *_filled(rows), note, explain_rows=False)
+
+
+def _purifier_row(run: Run, verifiers: Sequence[str]) -> dict[str, Cell]:
+    own, row = _verifiers(run.metrics), dict[str, Cell](Purifier=run.name)
+    purified = {(m.feature, m.metric): m for m in run.metrics if m.scenario == "purified"}
+    for name in verifiers:
+        group = own.get(name, {})
+        row[f"ARR % {name}"] = cell(group.get("arr"), "arr")
+        row[f"Restored {name}"] = _restored(group) if group else ""
+        row[f"Impostors % {name}"] = _impostors(group)
+    if len(verifiers) > 1:
+        row["ARR % mean"] = cell(purified.get(("mean", "arr")), "arr")
+    utility = {metric: figure for (_, metric), figure in purified.items()}
+    return row | {METRICS[name].title: cell(utility.get(name), name) for name in UTILITY}
+
+
+def _protection(run: Run) -> str:
+    """Its folder's name may be as plain as "protected", so the speech's fingerprint goes with it."""
+    name, speech = run.provenance.get("protection"), run.provenance["data"].get("protected")
+    words = ("protection", name and f'"{name}"', speech and f"(speech {speech['fingerprint'][:8]})")
+    return " ".join(filter(None, words))
+
+
+def _blocked(run: Run) -> str:
+    return ", ".join(
+        f"{_count(group, 'blocked')} of {_count(group, 'test')} for {name} at a threshold of "
+        f"{cell(group['threshold'], 'threshold')}"
+        for name, group in _verifiers(run.metrics).items()
     )
-    return Table("Purifiers against verifiers", ["Purifier", *columns], rows, note, explain_rows=False)
 
 
-def verification_plots(evidence: Evidence) -> list[Plot]:
-    return [
-        make(verifier, scores, evidence.get(Threshold, verifier).value)
-        for (verifier,), scores in evidence.all(VerifierScores).items()
-        for make in (_arr_against_threshold, _purified_against_protected)
-    ]
+def _numbers(runs: Sequence[Run]) -> str:
+    return f"run{'s' * (len(runs) > 1)} {', '.join(f'{run.id} ({run.name})' for run in runs)}"
 
 
-def _span(scores: VerifierScores, threshold: float) -> tuple[float, float]:
-    values = np.r_[scores.protected, scores.purified, threshold]
-    margin = 0.05 * np.ptp(values) or 0.01
-    return values.min() - margin, values.max() + margin
+def speaker_table(evidence: Evidence) -> Table:
+    """Whose blocked utterances were restored, for each verifier."""
+    rows: dict[str, dict[str, Cell]] = {}
+    restored_in_all: Counter[str] = Counter()
+    blocked_in_all: Counter[str] = Counter()
+    for (verifier,), scores in evidence.all(VerifierScores).items():
+        threshold = evidence.get(Threshold, verifier).value
+        blocked = scores.protected < threshold
+        restored = Counter(scores.speaker[blocked & (scores.purified >= threshold)].tolist())
+        stopped = Counter(scores.speaker[blocked].tolist())
+        for speaker in sorted(set(scores.speaker.tolist()) - {""}):
+            row = rows.setdefault(speaker, {"Speaker": speaker})
+            row[f"Restored {verifier}"] = f"{restored[speaker]} of {stopped[speaker]}"
+        restored_in_all += restored
+        blocked_in_all += stopped
+    order = sorted(rows, key=lambda speaker: -restored_in_all[speaker] / (blocked_in_all[speaker] or 1))
+    note = "Of each speaker's utterances that the protection blocked, those that are verified again."
+    return Table(
+        "Speakers, most restored first", *_filled([rows[s] for s in order]), note, explain_rows=False
+    )
 
 
-def _arr_against_threshold(verifier: str, scores: VerifierScores, threshold: float) -> Plot:
-    def draw(axes: Axes) -> None:
-        thresholds = np.union1d(np.linspace(*_span(scores, threshold), 300), [threshold])
-        blocked = np.sort(scores.protected).searchsorted(thresholds) / len(scores.protected)
-        rates = arr_curve(scores.protected, scores.purified, thresholds)
-        axes.plot(thresholds, 100 * rates, color=COLOURS[0], label="restored (ARR)")
-        axes.plot(thresholds, 100 * blocked, color=COLOURS[1], linewidth=1, label="blocked")
-        axes.vlines(threshold, -3, 103, color=GREY, linestyle="--", linewidth=1, label="threshold")
-        axes.set(xlabel="Threshold", ylabel="Share (%)", ylim=(-3, 118), yticks=range(0, 101, 20))
-        axes.legend(loc="upper center", ncols=3, borderaxespad=0, columnspacing=0.8, handlelength=1.2)
-
-    return Plot(f"{verifier}: ARR at other thresholds", draw, verifier)
+def _verifiers(metrics: Sequence[Metric]) -> dict[str, Group]:
+    return {key[0]: group for key, group in grouped(metrics).items() if "blocked_count" in group}
 
 
-def _purified_against_protected(verifier: str, scores: VerifierScores, threshold: float) -> Plot:
-    def draw(axes: Axes) -> None:
-        blocked, verified = scores.protected < threshold, scores.purified >= threshold
-        kinds = {
-            "restored": blocked & verified,
-            "still blocked": blocked & ~verified,
-            "never blocked": ~blocked,
-        }
-        for (label, chosen), colour in zip(kinds.items(), (COLOURS[1], COLOURS[0], GREY), strict=True):
-            style: dict[str, Any] = {
-                "color": colour,
-                "label": f"{label} ({chosen.sum()})",
-                "rasterized": len(chosen) > 2000,
-            }
-            axes.plot(scores.protected[chosen], scores.purified[chosen], "o", markersize=3, **style)
-        for line in (axes.axvline, axes.axhline):
-            line(threshold, color=GREY, linestyle="--", linewidth=1)
-        span = _span(scores, threshold)
-        axes.set(xlabel="Score when protected", ylabel="Score when purified", xlim=span, ylim=span)
-        axes.legend()
+def _count(group: Group, name: str) -> int:
+    return int(group[f"{name}_count"].value or 0)
 
-    return Plot(f"{verifier}: each utterance's scores", draw, verifier)
+
+def _restored(group: Group) -> str:
+    return f"{_count(group, 'restored')} of {_count(group, 'blocked')}"
+
+
+def _impostors(group: Group) -> Cell:
+    """Empty for a table of scores, for one speaker, and for a run that was stored without it."""
+    rate = group.get("impostor_rate")
+    return number(rate.value, "impostor_rate") if rate and rate.value is not None else ""
+
+
+def _filled(rows: Sequence[Mapping[str, Cell]]) -> tuple[list[str], list[list[Cell]]]:
+    """The columns that hold anything, and the rows under them."""
+    titles = dict.fromkeys(title for row in rows for title in row)
+    columns = [title for title in titles if any(row.get(title) for row in rows)]
+    return columns, [[row.get(title, "") for title in columns] for row in rows]

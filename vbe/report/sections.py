@@ -7,7 +7,8 @@ from vbe.metrics.ranks import Ranks
 from vbe.report import analysis, plots
 from vbe.report.methods import left_out_table, methods, provenance_table
 from vbe.report.plots import Plot
-from vbe.report.restoration import verification_plots
+from vbe.report.restoration import speaker_table
+from vbe.report.restoration_plots import verification_plots
 from vbe.report.results import detail_tables, main_tables
 from vbe.report.table import Table
 from vbe.store.records import Run
@@ -31,6 +32,8 @@ def sections(run: Run, evidence: Evidence) -> list[Section]:
     if drawn := verification_plots(evidence):
         text = "A score is the likeness to the speaker's clean voice. Dashed lines mark the threshold."
         found.append(Section("Scores and thresholds", plots=drawn, caption=text))
+    if (speakers := speaker_table(evidence)).rows:
+        found.append(Section("Who was restored", tables=[speakers]))
     if drawn := plots.rank_histograms(evidence):
         text = "How often the true speaker came at each rank. Guessing would lie on the dashed line."
         verdict = leak(run.metrics) if run.track == "privacy" else ""

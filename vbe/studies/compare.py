@@ -14,9 +14,9 @@ from vbe.metrics.ranks import Ranks
 from vbe.metrics.row import Metric, grouped
 from vbe.store.records import Run
 from vbe.store.runs import HOST, Visitor, get_evidence, get_run
-from vbe.tracks.evidence import Evidence, Split, Vectors
+from vbe.tracks.evidence import Evidence, Split, Threshold, Vectors
 from vbe.tracks.measure import measure
-from vbe.tracks.outcome import Key
+from vbe.tracks.outcome import Key, fingerprint
 from vbe.utility.base import measures
 
 MAX_RUNS = 6
@@ -77,16 +77,16 @@ def compare_runs(run_ids: Sequence[int], visitor: Visitor = HOST) -> Comparison:
         for key, base in figures[first.id].items():
             if METRICS[key.metric].compared and (other := figures[run.id].get(key)):
                 ours, theirs = (_basis(one, evidence[one.id], key) for one in (run, first))
-                same_model, *same_inputs = map(np.array_equal, ours, theirs)
-                obstacle = "other model" if not same_model else "" if all(same_inputs) else "other inputs"
+                differing = (what for what in ours if not all(map(np.array_equal, ours[what], theirs[what])))
+                obstacle = next((f"other {what}" for what in differing), "")
                 pairs[run.id].append(
                     Pair(key, base, other, None if obstacle else difference(other, base), obstacle)
                 )
     return Comparison(runs, pairs, {run_id: own.all(Ranks) for run_id, own in evidence.items()})
 
 
-def _basis(run: Run, evidence: Evidence, key: Key) -> list[Any]:
-    """What must be equal in two runs for a figure's difference to mean something: models, then inputs."""
+def _basis(run: Run, evidence: Evidence, key: Key) -> dict[str, list[Any]]:
+    """What must be equal in two runs for a figure's difference to mean something, by name."""
     verifiers = sorted(m.feature for m in run.metrics if m.metric == "arr" and m.value is not None)
     cards = run.provenance["models"]
     embedded = sorted({feature for feature, _ in evidence.all(Vectors)} & set(cards))
@@ -94,12 +94,20 @@ def _basis(run: Run, evidence: Evidence, key: Key) -> list[Any]:
     models = str([(name, *(cards.get(name, {}).get(f) for f in ("revision", "recipe"))) for name in names])
     attacker = key.feature, key.scenario, key.subset
     record: Any
+    conditions: dict[str, list[Any]] = {}
     match METRICS[key.metric].basis:
         case Basis.UTILITY:
             record = evidence.get(measures()[key.metric].record, key.scenario)
             rest = record.answers
         case Basis.VERIFICATION:
             record, rest = next(iter(evidence.all(VerifierScores).values())), None
+            thresholds = [evidence.get(Threshold, name).value for name in names if name != "mean"]
+            enrolled = [split.of("enrolment") for split in evidence.all(Split).values()]
+            conditions = {
+                "protected speech": [protection_of(run, evidence)],
+                "enrolment": [enrolled],
+                "threshold": [np.round(thresholds, 3)],  # as it is shown
+            }
         case Basis.RANKS:
             record = evidence.get(Ranks, *attacker)
             rest = record.references
@@ -107,7 +115,14 @@ def _basis(run: Run, evidence: Evidence, key: Key) -> list[Any]:
             listed = evidence.all(TrialList).get((key.subset,)) or evidence.all(ScoreTable).get(attacker)
             record = listed or evidence.get(Split)
             rest = record.reference if listed else record.role
-    return [models, record.speaker, record.utterance, rest]
+    return {"model": [models], "inputs": [record.speaker, record.utterance, rest]} | conditions
+
+
+def protection_of(run: Run, evidence: Evidence) -> str:
+    """A fingerprint of the protected speech, or where a run has only scores, of those."""
+    if speech := run.provenance["data"].get("protected"):
+        return speech["fingerprint"]
+    return fingerprint(scores.protected.tolist() for scores in evidence.all(VerifierScores).values())
 
 
 def _require_small(run: Run) -> None:

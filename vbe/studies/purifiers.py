@@ -5,7 +5,7 @@ from pathlib import Path
 
 from vbe.baselines.purifiers import PURIFIERS
 from vbe.baselines.writing import write_corpus
-from vbe.corpus.opening import Location, opened
+from vbe.corpus.opening import Location, opened, path_of
 from vbe.corpus.pairing import keep_shared
 from vbe.evaluate import begin
 from vbe.progress import SILENT, Progress
@@ -46,6 +46,8 @@ def try_purifiers(
                     outcomes[purifier] = purification.evaluate_speech(
                         corpora, other.get("enrolment"), threshold, settings, progress
                     )
+    for outcome in outcomes.values():
+        outcome.provenance["protection"] = path_of(protected).resolve().name
     with writing() as connection:
         ids = [
             insert(connection, outcome, f"{purifier} on {name}"[:MAX_NAME], filing)

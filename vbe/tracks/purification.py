@@ -10,13 +10,13 @@ from vbe.corpus.names import sentence_of
 from vbe.corpus.records import VerifierScores
 from vbe.corpus.speech import Corpus, LeftOut, Utterance
 from vbe.errors import InputError
-from vbe.metrics.ranks import Ranks
 from vbe.models.specs import without_folders
 from vbe.progress import SILENT, Progress
 from vbe.settings import Settings
 from vbe.tracks.evidence import Split, Threshold
 from vbe.tracks.models import embed, load_features
 from vbe.tracks.outcome import Outcome
+from vbe.tracks.restoration_checks import check_threshold, doubts
 from vbe.tracks.split import Label, labels_of, make_split, purification_roles
 from vbe.tracks.utility import load_utility, score_utility
 from vbe.tracks.verification import derive_purification, measure_purification
@@ -24,7 +24,6 @@ from vbe.tracks.verification import derive_purification, measure_purification
 # Published by Abbasihafshejani et al. (arXiv:2601.02444) for these checkpoints.
 PAPER_THRESHOLDS = {"ecapa": 0.419, "xvector": 0.951, "dvector": 0.750}
 DEFAULT_VERIFIERS = tuple(PAPER_THRESHOLDS)
-FEW_BLOCKED = 30
 FEW_CALIBRATED = 40
 
 # A number for the one verifier, a number for each verifier by name, "paper", or None to calibrate.
@@ -123,28 +122,11 @@ def _enrolled(outcome: Outcome, clean: Corpus, enrol: Corpus) -> list[Label]:
 
 def conclude_purification(outcome: Outcome) -> None:
     outcome.evidence |= derive_purification(outcome.evidence)
-    outcome.figures |= measure_purification(outcome.evidence)
-    for key, blocked in outcome.figures.items():
-        if key.metric == "blocked_count" and blocked.value == 0:
-            outcome.warn(
-                f"The protection blocked no utterance for {key.feature}, so its ARR is undefined (0 of 0) "
-                "and is left out of the mean. This does not mean that the protection held."
-            )
-        elif key.metric == "blocked_count" and (blocked.value or 0) < FEW_BLOCKED:
-            tested = outcome.figures[key._replace(metric="test_count")].value
-            outcome.warn(
-                f"The ARR for {key.feature} rests on few utterances: the protection blocked "
-                f"{blocked.value:.0f} of {tested:.0f}."
-            )
     for (verifier,), scores in outcome.evidence.all(VerifierScores).items():
-        if np.mean(scores.protected > scores.clean) > 0.9:
-            outcome.warn(f"For {verifier}, the protected speech scores above the clean: are the two swapped?")
-    for (verifier, version, _), ranks in outcome.evidence.all(Ranks).items():
-        if version == "protected" and ranks.better.mean() > 0.6 * (ranks.references - 1):
-            outcome.warn(
-                f"For {verifier}, the protection pushes the true speaker towards the last rank. That "
-                "discloses bits too, so the bits given back understate the purifier: read the gain in IdR."
-            )
+        check_threshold(verifier, scores, outcome.evidence.get(Threshold, verifier))
+    outcome.figures |= measure_purification(outcome.evidence)
+    for doubt in doubts(outcome.evidence, outcome.figures):
+        outcome.warn(doubt)
 
 
 def number(threshold: object) -> float:

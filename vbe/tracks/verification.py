@@ -3,7 +3,7 @@
 import numpy as np
 
 from vbe.corpus.records import VerifierScores
-from vbe.metrics.arr import mean_over_verifiers, restoration
+from vbe.metrics.arr import impostor_rate, mean_over_verifiers, restoration
 from vbe.metrics.eer import Trials, all_trials, eer, eer_threshold
 from vbe.metrics.intervals import Speakers, difference, share
 from vbe.metrics.ranks import Ranks, rank
@@ -36,6 +36,7 @@ def measure_purification(evidence: Evidence) -> Figures:
             figures |= labelled({"eer": eer(trials)}, verifier, "clean")
         if (verifier, "clean", "all") in evidence.all(Ranks):
             figures |= _bits_given_back(evidence, verifier)
+        figures |= _impostors(evidence, verifier)
     rates = []
     for (verifier,), scores in evidence.all(VerifierScores).items():
         threshold = evidence.get(Threshold, verifier).value
@@ -68,6 +69,15 @@ def _scores(evidence: Evidence, verifier: str) -> dict[str, Scores]:
     relevant = np.isin(speaker, tested[1])
     enrolled = utterance[relevant], speaker[relevant]
     return {v: score(clean, enrolled, evidence.get(Vectors, verifier, v), tested) for v in VERSIONS}
+
+
+def _impostors(evidence: Evidence, verifier: str) -> Figures:
+    """ARR alone would reward a purifier whose every output passes as anyone."""
+    threshold, speaker = evidence.get(Threshold, verifier).value, evidence.get(Split).of("test")[1]
+    figures: Figures = {}
+    for version, scores in _scores(evidence, verifier).items():
+        figures |= labelled({"impostor_rate": impostor_rate(scores, threshold, speaker)}, verifier, version)
+    return figures
 
 
 def _bits_given_back(evidence: Evidence, verifier: str) -> Figures:
