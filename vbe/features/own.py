@@ -14,6 +14,7 @@ class OwnFeature(Feature):
 
     def __init__(self, spec: Spec) -> None:
         self._function, self.card = load_own(spec)
+        self.informed = getattr(self._function, "informed", False) is True
         self._length = 0
 
     def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
