@@ -4,6 +4,7 @@ With `store=False` the run is only returned, with the id 0, and the store is nev
 """
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from numpy.typing import ArrayLike
 
@@ -82,6 +83,7 @@ def evaluate_embeddings(
     *,
     original: Location | Arrays | None = None,
     lists: Location | None = None,
+    train: Location | Arrays | Sequence[Location] = (),
     scenario: str = "lazy-informed",
     distance: str = "cosine",
     name: str | None = None,
@@ -90,7 +92,10 @@ def evaluate_embeddings(
     filing: Filing = PRIVATE,
     store: bool = True,
 ) -> Run:
-    """Evaluate your own attacker's vectors. `scenario` says which attacker it is."""
+    """Evaluate your own attacker's vectors. `scenario` says which attacker it is.
+
+    `train` holds other speakers' vectors, anonymised the same way, and adds the semi-informed scenario.
+    """
     name, limits = (
         begin(name, "vectors" if isinstance(embeddings, Mapping) else embeddings, store),
         filing.limits,
@@ -102,9 +107,16 @@ def evaluate_embeddings(
         place = one if isinstance(one, Mapping) else path_of(one)
         return read_embeddings(place, speakers=settings.speakers, known=known, limits=limits)
 
-    given, untouched = read(embeddings), read(original) if original else None
+    sets = [train] if isinstance(train, str | Path | Mapping) else train
+    if len(sets) > 1:
+        raise InputError("Give the training vectors as one file, or as one folder of files.")
+    given, untouched, training = (
+        read(embeddings),
+        read(original) if original else None,
+        read(sets[0]) if sets else None,
+    )
     outcome = supplied.evaluate_vectors(
-        given, untouched, trials, genders, scenario, distance, settings, progress
+        given, untouched, training, trials, genders, scenario, distance, settings, progress
     )
     return _finish(outcome, name, filing, store)
 

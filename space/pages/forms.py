@@ -24,7 +24,8 @@ _TRAIN = (
 )
 _SCENARIO = (
     "Your attacker",
-    "ignorant: its references are original speech. lazy-informed: they are anonymised. semi-informed: it "
+    "ignorant: its references are original speech. lazy-informed: they are anonymised. "
+    "reference-informed: it also learnt from them. semi-informed: it "
     "also trained on anonymised speech. original: nothing is anonymised.",
 )
 _CLEAN = ("Clean speech", f"Before protection. {_SPEECH}")
@@ -79,6 +80,7 @@ GROUPS = {
             },
             {
                 "original": ("Embeddings of the original speech", "For comparison, in any of those formats."),
+                "train": ("Training embeddings", "Of other speakers, anonymised the same way."),
                 "lists": _LISTS,
                 "distance": ("Distance", "How two vectors are compared."),
             },
@@ -149,7 +151,7 @@ GROUPS = {
 
 # Options that take one of a few values, the default first.
 CHOICES = {
-    "scenario": ("lazy-informed", "ignorant", "semi-informed", "original"),
+    "scenario": ("lazy-informed", "ignorant", "reference-informed", "semi-informed", "original"),
     "distance": ("cosine", "euclidean"),
     "partition": ("test", "dev"),
 }

@@ -7,7 +7,7 @@ import gradio as gr
 from gradio.components import Component
 
 from vbe.errors import InputError
-from vbe.features.registry import FEATURES
+from vbe.features.registry import CUES
 from vbe.metrics.definitions import METRICS
 from vbe.report.glossary import GLOSSARY
 from vbe.settings import Settings
@@ -32,9 +32,9 @@ FOR_HOST = {
 def settings_fields(*, takes_audio: bool) -> dict[str, Component]:
     found: dict[str, Component] = {}
     if takes_audio:
-        meanings = "; ".join(f"{name} is {GLOSSARY[name]}" for name in FEATURES)
+        meanings = "; ".join(f"{name} is {GLOSSARY[name]}" for name in CUES)
         found["features"] = gr.CheckboxGroup(
-            list(FEATURES), label="Ways to recognise a voice", info=f"Tick none for the defaults. {meanings}."
+            list(CUES), label="Ways to recognise a voice", info=f"Tick none for the defaults. {meanings}."
         )
         found["utility"] = gr.CheckboxGroup(
             UTILITY,

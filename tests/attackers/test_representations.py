@@ -8,7 +8,7 @@ import transformers
 from scipy.linalg import solve_toeplitz
 from scipy.signal import lfilter
 
-from vbe.attackers.held_back import hold_back
+from vbe.attackers.neural.validation import hold_back
 from vbe.corpus.audio import SAMPLE_RATE, load_audio
 from vbe.errors import ModelUnavailable
 from vbe.features.dvector import DVector

@@ -11,11 +11,11 @@ from typer.testing import CliRunner
 
 import vbe
 from tests.made import voices
-from vbe.attackers.held_back import hold_back
 from vbe.attackers.neural.chunks import Chunks
 from vbe.attackers.neural.learners import make_learner
 from vbe.attackers.neural.recipe import Recipe
 from vbe.attackers.neural.train import train_network, undertraining
+from vbe.attackers.neural.validation import hold_back
 from vbe.cli.attacker import app
 from vbe.corpus.audio import load_audio
 from vbe.corpus.reading import open_speech

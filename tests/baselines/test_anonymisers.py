@@ -11,7 +11,6 @@ from typer.testing import CliRunner
 
 from vbe.baselines.anonymisers.convert import content, training, vocoder
 from vbe.baselines.anonymisers.convert.decoder import load_decoder
-from vbe.baselines.anonymisers.convert.intonation import find_intonation
 from vbe.baselines.anonymisers.respeak import Respeaker, synthesiser
 from vbe.baselines.anonymisers.respeak.recogniser import Recogniser
 from vbe.baselines.registry import load_baseline
@@ -19,6 +18,7 @@ from vbe.baselines.writing import write_baseline
 from vbe.cli.baseline import app
 from vbe.errors import InputError, ModelUnavailable
 from vbe.features.dvector import DVector
+from vbe.features.f0.intonation import find_intonation
 from vbe.sample import SPEECH
 from vbe.utility.words import normalise
 

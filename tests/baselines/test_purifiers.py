@@ -40,7 +40,7 @@ def test_a_purifier_changes_the_wave_and_keeps_its_length_and_timing(name, speec
 def test_the_shortest_clip_and_digital_silence_give_finite_audio(name, speech):
     for wave in speech[8000:12000], np.pad(speech[8000:12000], 8000):
         output = run(name, wave)
-        assert output.shape == wave.shape
+        assert output.shape == wave.shape or name == "respeak"  # which speaks at its own pace
         assert np.isfinite(output).all()
         assert output.std() > 0.05 * wave.std()
 

@@ -60,6 +60,23 @@ def test_a_copied_list_never_leads_back_to_the_original_audio(tmp_path, write, r
     assert [entry.name for entry in corpus.left_out] == ["3"]
 
 
+@pytest.mark.parametrize("form", ["{}_anon.wav", "anon_{}.wav", "{}-mc_0.8.wav", "{}.anon.wav"])
+def test_nor_does_it_when_the_outputs_have_longer_names(tmp_path, write, read, refusal, form):
+    original = write(tmp_path / "original", "a1.flac a2.flac b1.flac")
+    lists = {
+        "wav.scp": "".join(f"{n} {original}/{n}.flac\n" for n in ("a1", "a2", "b1")),
+        "utt2spk": "a1 a\na2 a\nb1 b",
+    }
+    names = [form.format(name) for name in ("a1", "a2", "b1")]
+    corpus = read(write(tmp_path / "out", [f"wav/{name}" for name in names], lists))
+    assert [(u.id, u.path) for u in corpus.utterances] == [
+        (key, tmp_path / "out/wav" / name) for key, name in zip(("a1", "a2", "b1"), names, strict=True)
+    ]
+    assert "other audio of its own" in refusal(
+        read, write(tmp_path / "renumbered", "wav/7.wav wav/8.wav", lists)
+    )
+
+
 def test_a_missing_file_is_not_replaced_by_another_speakers_namesake(tmp_path, write, read):
     manifest = "path,speaker\nann/1.flac,ann\nann/2.flac,ann\nbo/1.flac,bo\nbo/3.flac,bo\n"
     corpus = read(write(tmp_path, "ann/2.wav bo/1.wav cy/3.wav", {"list.csv": manifest}))

@@ -124,7 +124,7 @@ def test_the_most_exposed_speakers_come_first():
     ranks = Ranks(np.arange(16), speaker, better, np.ones(16, int), 4)
     gender = {"a": "male", "b": "female", "c": "male", "d": "female"}
     rows = analysis.by_speaker(ranks, gender).rows
-    assert [row[0] for row in rows] == ["b", "d", "a", "c"]
+    assert [row[0] for row in rows] == ["b", "d"]  # a and c are identified no more than by chance
     assert rows[0] == ["b", "female", "4", "1.00", "100.0", "1.0"]
     assert [row[3].split()[0] for row in analysis.by_gender(ranks, gender).rows] == ["87.5", "12.5"]
     assert [row[3] for row in analysis.by_references(ranks).rows] == ["66.7", "50.0"]

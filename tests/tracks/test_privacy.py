@@ -10,6 +10,7 @@ import soundfile
 import vbe
 from tests.made import voices
 from vbe.metrics.ranks import Ranks
+from vbe.tracks import privacy
 from vbe.tracks.evidence import Vectors
 
 DVECTOR = vbe.Settings(features="dvector", utility="none")
@@ -44,10 +45,11 @@ def test_mcadams_with_trial_lists(data, mcadams, tmp_path):
         assert run.metric("dvector", "original", "eer", subset).value == pytest.approx(
             reference[subset]["eer"], abs=0.005
         )
-    rates = {m.scenario: m for m in run.metrics if m.metric == "identification_rate"}
+    rates = {m.scenario: m for m in run.metrics if (m.metric, m.subset) == ("identification_rate", "all")}
     assert rates["original"].low > 0.9
     assert 0.1 < rates["ignorant"].value < rates["lazy-informed"].value < 0.6
-    assert not any("enrolment" in warning.lower() for warning in run.warnings)
+    assert rates["reference-informed"].value > rates["lazy-informed"].value
+    assert not any("enrolment" in warning.lower() or "EER looks" in warning for warning in run.warnings)
     assert vbe.recompute_run(run.id) == run.metrics
 
     # The run's own vectors, brought back as a file, give its figures again.
@@ -56,8 +58,16 @@ def test_mcadams_with_trial_lists(data, mcadams, tmp_path):
     speaker = np.char.partition(stored.utterance, "-")[:, 0]
     np.savez(tmp_path / "v.npz", utterance=stored.utterance, speaker=speaker, embedding=stored.embedding)
     again = vbe.evaluate_embeddings(tmp_path / "v.npz", lists=data / "vpc-lists")
-    assert [m.value for m in again.metrics] == [m.value for m in run.metrics if m.scenario == "lazy-informed"]
-    assert len(evidence.all(Ranks)) == 3
+    ours, theirs = (
+        [
+            m.value
+            for m in one.metrics
+            if m.scenario.endswith("informed") and m.metric.startswith(("mean", "eer"))
+        ]
+        for one in (again, run)
+    )
+    assert ours == theirs
+    assert [key[2] for key in evidence.all(Ranks)].count("all") == 4
 
 
 def test_unanonymised_enrolment_is_exposed_and_explained(data, mcadams, tmp_path):
@@ -67,7 +77,7 @@ def test_unanonymised_enrolment_is_exposed_and_explained(data, mcadams, tmp_path
         shutil.copy(next(data.glob(f"eval/*/*/{name}.flac")), mixed)
     run, honest = with_lists(mixed, data), with_lists(mcadams, data)
     assert min(m.value for m in run.metrics if m.metric == "eer" and m.scenario == "lazy-informed") > 0.3
-    leaks = [one.metric("dvector", "lazy-informed", "mean_disclosure") for one in (run, honest)]
+    leaks = [one.metric("dvector", "lazy-informed", "mean_disclosure", "pooled") for one in (run, honest)]
     assert leaks[0].low > leaks[1].value
     assert any("The EER looks private, but the ranks do not" in warning for warning in run.warnings)
     assert any("The enrolment speech does not seem to be anonymised" in warning for warning in run.warnings)
@@ -100,7 +110,7 @@ def test_a_default_model_may_be_missing_but_a_named_one_may_not(tmp_path, monkey
     speech = voices(tmp_path / "speech")
     run = vbe.evaluate_privacy(speech, settings=vbe.Settings(utility="none"))
     assert run.unavailable == {"ecapa": "No weights."}
-    assert {m.feature for m in run.metrics} == {"dvector", "f0"}
+    assert {m.feature for m in run.metrics} == {*privacy.DEFAULT_FEATURES, "fusion"} - {"ecapa"}
     with pytest.raises(vbe.ModelUnavailable):
         vbe.evaluate_privacy(speech, settings=vbe.Settings(features="ecapa,f0", utility="none"))
 

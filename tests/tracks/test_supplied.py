@@ -10,8 +10,8 @@ import torch
 
 import vbe
 from tests.made import vectors, vectors_file
+from vbe.report.leak import leak
 from vbe.tracks.evidence import Split
-from vbe.tracks.headline import leak
 
 pytestmark = pytest.mark.usefixtures("home")
 
@@ -23,7 +23,9 @@ def write_csv(path, header, rows, delimiter=","):
 
 
 def values(run):
-    return {m.metric: m.value for m in run.metrics}
+    """The figures of the vectors or scores as they were given."""
+    plain = [m for m in run.metrics if m.scenario != "reference-informed" and m.subset == "all"]
+    return {m.metric: m.value for m in plain if not m.metric.startswith(("strongest", "attacker", "across"))}
 
 
 def in_every_format(folder, made):
@@ -92,7 +94,7 @@ def test_a_sparse_table_gives_only_eer(first, tmp_path):
     run = vbe.evaluate_scores(
         scores_file(tmp_path, [r for r in first[1] if r[1] == r[2] or random.random() < 0.3])
     )
-    assert list(values(run)) == ["eer"]
+    assert list(values(run)) == ["eer", "rocch_eer"]
     assert "allow no ranking" in run.headline
 
 
@@ -106,7 +108,9 @@ def test_original_vectors_add_scenarios(tmp_path):
         vectors_file(tmp_path / "a.npz", noise=3, seed=1),
         original=vectors_file(tmp_path / "o.npz", noise=0.2),
     )
-    rates = {m.scenario: m.value for m in run.metrics if m.metric == "identification_rate"}
+    rates = {
+        m.scenario: m.value for m in run.metrics if (m.metric, m.subset) == ("identification_rate", "all")
+    }
     assert rates["original"] == 1 > rates["ignorant"] > rates["lazy-informed"]
     assert "original" not in run.headline
     assert not run.warnings

@@ -1,1 +1,1 @@
-"""Attackers trained on anonymised speech."""
+"""Attackers that learn from anonymised speech: linear back ends over any feature, and trained networks."""

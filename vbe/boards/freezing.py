@@ -49,8 +49,7 @@ def freeze_privacy(
             semi_informed.check_training(parts["train"], parts["speech"].utterances)
             if {u.id for u in parts["train"].utterances} & {u.id for u in parts["speech"].utterances}:
                 raise InputError("The training and evaluated speech share file names: rename one set.")
-        defaults = privacy.default_features(trained=training is not None)
-        return _freeze(name, outcome, defaults, wer_limit, parts, {"pack": parts})
+        return _freeze(name, outcome, privacy.DEFAULT_FEATURES, wer_limit, parts, {"pack": parts})
 
 
 def freeze_purification(

@@ -130,7 +130,7 @@ def print_run(run: Run, as_json: bool) -> None:
     say(f"\nFor the leak test, the fitted figures, who is exposed and the methods: vbe runs show {run.id}")
     weak = run.track == "privacy" and not any(m.scenario == "semi-informed" for m in run.metrics)
     if weak and run.source == "audio" and not run.benchmark:
-        say("Pretrained attackers flatter a system. For the semi-informed attack, add --train.")
+        say("An attacker who trains on the system's output may find more: add --train.")
 
 
 def print_heading(run: Run) -> None:

@@ -32,11 +32,17 @@ FEATURES = {
     "encoder": BuiltIn("transformer.encoder:Encoder", "statistics of a pretrained speech encoder's layers"),
     "formants": BuiltIn("source_filter.formants:Formants", "statistics of the vocal tract's resonances"),
     "excitation": BuiltIn("source_filter.excitation:Excitation", "statistics of the voice source"),
+    "accent": BuiltIn("transformer.accent:Accent", "how speech sounds are pronounced"),
+    "rhythm": BuiltIn(
+        "transformer.rhythm:Rhythm", "the durations of sounds and pauses, and the shape of the pitch"
+    ),
     "wavlm": BuiltIn("transformer.wavlm:WavLM", "WavLM's speaker embedding"),
     "phone": BuiltIn("phone:Phone", "a histogram of learned speech sounds"),
 }
+# Any of these may be named in a privacy run. The words come from its transcripts.
+CUES = {name: one.meaning for name, one in FEATURES.items()} | {"words": "which words are said"}
 # Rows that vbe itself writes. The figures of a user's model must never pass for these.
-_TAKEN = {*FEATURES, "fusion", "mean", "whisper", "nisqa", "embeddings", "scores"}
+_TAKEN = {*CUES, "fusion", "mean", "whisper", "nisqa", "embeddings", "scores"}
 
 
 def load_feature(spec: Spec, device: str = "auto") -> Feature:
@@ -61,8 +67,8 @@ def feature_weights() -> dict[str, Weights]:
 def _saved(spec: str, device: str) -> Feature:
     if not os.path.lexists(path := os.path.expanduser(spec)) or spec.endswith(".py"):  # noqa: PTH111
         raise InputError(
-            f"There is no feature called {spec!r}: use {', '.join(FEATURES)}, the path of a saved attacker, "
-            "or your own as file.py:name, module:name or file.onnx."
+            f"There is no feature called {spec!r}: use {', '.join(FEATURES)}, words (for privacy), "
+            "the path of a saved attacker, or your own as file.py:name, module:name or file.onnx."
         )
     from vbe.features.trained import load_attacker
 

@@ -27,7 +27,7 @@ ACTIONS = {
     ),
     "embeddings": Action(
         f"{_EVALUATE}embeddings",
-        files=("embeddings", "original", "lists"),
+        files=("embeddings", "original", "lists", "train"),
         options=("scenario", "distance"),
         needs=("embeddings",),
         settings=("speakers", "references"),

@@ -14,7 +14,7 @@ from vbe.boards.benchmarks import get_benchmark
 from vbe.db import jobs as queries
 from vbe.db import runs
 from vbe.errors import InputError, NotAllowed
-from vbe.features.registry import FEATURES
+from vbe.features.registry import CUES
 from vbe.home import private_folder
 from vbe.jobs.actions import ACTIONS
 from vbe.limits import PUBLIC
@@ -161,7 +161,7 @@ def _check_visitor(
         settings.transcripts,
         settings.nisqa,
         settings.cluster,
-        *set(settings.feature_specs) - set(FEATURES),
+        *set(settings.feature_specs) - set(CUES),
     ]
     if action == "demo" or paths or any(models) or settings.device != "auto":
         raise NotAllowed("Only the host can name the server's folders, models or devices: upload your files.")

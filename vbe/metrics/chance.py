@@ -27,14 +27,20 @@ def chance_floor(references: int, inputs: int) -> dict[str, Estimate]:
 
 
 def permutation_p(scores: Scores) -> float:
-    """How often dealing the references to the speakers at random discloses as much as the true pairing.
+    """How often dealing the references to the speakers at random discloses as much as the true pairing."""
+    return p_of(permuted(scores)[0])
+
+
+def permuted(scores: Scores) -> np.ndarray:
+    """MeanD, and the mean log of the rank negated, for the true pairing and then for random ones.
 
     Whole speakers are permuted, so that the likeness of one speaker's inputs is not mistaken for a leak.
+    Attackers with the same speakers meet the same pairings.
     """
     scores = scores.every(math.ceil(len(scores.own) / MOST_INPUTS))
-    references, inputs = scores.references, len(scores.own)
+    references, inputs, tested = scores.references, len(scores.own), np.unique(scores.own)
     dealt = np.tile(np.arange(references)[:, None], PAIRINGS)
-    dealt[:, 1:] = np.random.default_rng(0).permuted(dealt[:, 1:], axis=0)  # column 0 is the truth
+    dealt[tested, 1:] = np.random.default_rng(0).permuted(dealt[tested, 1:], axis=0)  # column 0 is the truth
 
     counts = np.zeros(PAIRINGS * references)
     offsets = np.arange(PAIRINGS) * references
@@ -43,13 +49,25 @@ def permutation_p(scores: Scores) -> float:
             part = slice(start, start + 2000)
             places = _places(scores.snapped(block[part]), dealt[own[part]])
             counts += np.bincount((places + offsets).ravel(), minlength=len(counts))
-    bits = mean_disclosure(counts.reshape(PAIRINGS, references) / inputs)
-    return float(np.mean(bits >= bits[0] - 1e-12))
+    p = counts.reshape(PAIRINGS, references) / inputs  # from the last rank to the first
+    return np.array([mean_disclosure(p), -p @ np.log(references - np.arange(references))])
 
 
-def least_p(references: int) -> float:
-    """The smallest p that the test can give. A few speakers allow only a few pairings."""
-    return 1 / min(math.factorial(min(references, 7)), PAIRINGS)
+def p_of(statistic: np.ndarray) -> float:
+    """From its value for the true pairing, followed by those for random ones."""
+    return float(np.mean(statistic >= statistic[0] - 1e-12))
+
+
+def joint_p(statistics: np.ndarray) -> float:
+    """The same for the most striking of many rows, each in deviations from its own mean."""
+    spread = statistics.std(axis=1, keepdims=True)
+    scores = (statistics - statistics.mean(axis=1, keepdims=True)) / np.where(spread > 1e-9, spread, np.inf)
+    return p_of(scores.max(axis=0).round(9))
+
+
+def can_show_a_leak(speakers: int) -> bool:
+    """Fewer allow so few pairings that even a total leak could be luck."""
+    return speakers >= 5
 
 
 def _places(block: np.ndarray, columns: np.ndarray) -> np.ndarray:

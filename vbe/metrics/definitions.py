@@ -64,9 +64,17 @@ METRICS = {
     "reference_count": Definition("N", "count", RANKS, None,
         "the number of reference speakers that the attacker chooses among"),
     "input_count": Definition("Inputs", "count", RANKS),
+    # These stand in the strongest attacker's rows, and allow for its being the best of many.
+    "strongest_mean_disclosure": Definition("Strongest MeanD", "bits", RANKS, "lower"),
+    "strongest_identification_rate": Definition("Strongest IdR", "%", RANKS, "lower"),
+    "strongest_p": Definition("Leak p of all attackers", "p", RANKS),
+    "attacker_count": Definition("Attackers", "count", RANKS),
+    "across_recordings": Definition("Across recordings", "%", RANKS),
 
     "eer": Definition("EER", "%", TRIALS, "higher",
         "equal error rate of speaker verification; 50% is guessing", compared=True),
+    "rocch_eer": Definition("ROCCH-EER", "%", TRIALS, "higher",
+        "the EER on the convex hull of the ROC", source="vbe.metrics.rocch:rocch_eer"),
 
     "arr": Definition("ARR", "%", VERIFICATION, "higher",
         "authentication restoration rate: of the utterances that the protection blocked, the share verified "

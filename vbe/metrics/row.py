@@ -14,6 +14,10 @@ class Metric:
     low: float | None = None  # the 95% interval, where the figure has one
     high: float | None = None
 
+    @property
+    def attacker(self) -> tuple[str, str, str]:
+        return self.feature, self.scenario, self.subset
+
 
 Group = Mapping[str, Metric]
 
@@ -22,5 +26,5 @@ def grouped(metrics: Sequence[Metric]) -> dict[tuple[str, str, str], Group]:
     """By feature, scenario and subset, then by metric."""
     groups: dict[tuple[str, str, str], dict[str, Metric]] = {}
     for row in metrics:
-        groups.setdefault((row.feature, row.scenario, row.subset), {})[row.metric] = row
+        groups.setdefault(row.attacker, {})[row.metric] = row
     return dict(groups)

@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 BLOCK_CELLS = 4_000_000
+# Stored runs are measured with these two, so they are part of the format.
+SHARPNESS = 2
+STRANGERS = 0.5  # for each reference
 
 
 @dataclass(frozen=True)
@@ -15,7 +19,7 @@ class Scores:
 
     own: np.ndarray  # for each input, the column of its own speaker
     references: int
-    rows: Callable[[slice], np.ndarray]
+    rows: Callable[[Any], np.ndarray]  # for a slice of the inputs, or an array of their positions
     tolerance: float = 0.0  # scores this close differ only by rounding, and are tied
 
     def blocks(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -32,6 +36,14 @@ class Scores:
             return self.rows(slice(part.start * step, part.stop * step, step))
 
         return replace(self, own=self.own[::step], rows=rows)
+
+    def averaged(self, groups: np.ndarray) -> "Scores":
+        """One input for each row of `groups`, which lists inputs by one speaker."""
+
+        def rows(part: slice) -> np.ndarray:
+            return np.mean([self.rows(members) for members in groups[part].T], axis=0)
+
+        return replace(self, own=self.own[groups[:, 0]], rows=rows)
 
     def snapped(self, values: np.ndarray) -> np.ndarray:
         """Scores on a fine grid, so that rounding in a matrix product cannot order equal ones."""
@@ -62,6 +74,18 @@ def compare(inputs: np.ndarray, references: np.ndarray, own: np.ndarray, distanc
 
     size = max(np.linalg.norm(references, axis=1).max(), np.linalg.norm(inputs, axis=1).max())
     return Scores(own, len(references), rows, 1e-14 * float(size) ** 2)
+
+
+def log_odds(standard: np.ndarray) -> np.ndarray:
+    """Each standardised score against the input's others. Ranks stay, and one threshold suits all inputs."""
+    weights = np.exp(SHARPNESS * standard)
+    # The speaker may be none of the references, so strangers with ordinary scores compete too.
+    strangers = STRANGERS * standard.shape[1] * np.exp(SHARPNESS**2 / 2)
+    # The best one's rivals are added apart, as taking its weight from the total would leave only rounding.
+    best = np.arange(standard.shape[1]) == standard.argmax(axis=1, keepdims=True)
+    rivals = weights.sum(axis=1, keepdims=True) - weights
+    rivals[best] = weights.sum(axis=1, where=~best)
+    return SHARPNESS * standard - np.log(rivals + strangers)
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

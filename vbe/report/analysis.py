@@ -11,6 +11,7 @@ from vbe.report.table import Cell, Number, Table, cell, number, titles
 from vbe.tracks.evidence import Evidence, Split, Transcripts
 
 GENDERS = {"f": "female", "m": "male"}
+_LISTED = "Only speakers who are identified more often than by chance are listed."
 _AVERAGE = "MeanD here is the mean of what these inputs' ranks disclose, so it can be negative."
 
 
@@ -33,7 +34,8 @@ def by_speaker(ranks: Ranks, gender: dict[str, str]) -> Table:
             number(first[at], "identification_rate"),
             Number(float(place[at]), places=1),
         ]
-        for at in np.lexsort((-first, -bits.round(9)))
+        for at in np.lexsort((place, -first.round(9)))
+        if first[at] > 1 / ranks.references
     ]
     columns = [
         "Speaker",
@@ -41,7 +43,9 @@ def by_speaker(ranks: Ranks, gender: dict[str, str]) -> Table:
         *titles("input_count", "mean_disclosure", "identification_rate"),
         "Mean rank",
     ]
-    return Table("Speakers, most exposed first", columns, rows, _AVERAGE, 2, explain_rows=False)
+    return Table(
+        "Speakers, most exposed first", columns, rows, f"{_LISTED} {_AVERAGE}", 2, explain_rows=False
+    )
 
 
 def by_gender(ranks: Ranks, gender: dict[str, str]) -> Table:

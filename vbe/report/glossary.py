@@ -2,7 +2,7 @@
 
 import re
 
-from vbe.features.registry import FEATURES
+from vbe.features.registry import CUES
 from vbe.metrics.definitions import METRICS
 
 GLOSSARY = {
@@ -10,9 +10,12 @@ GLOSSARY = {
     "original": "the speech before anonymisation, for comparison; not the system's result",
     "ignorant": "the attacker compares anonymised speech with original references",
     "lazy-informed": "the attacker's references are anonymised too",
+    "reference-informed": "the attacker has also learnt from those labelled references",
     "semi-informed": "the attacker has also trained on other speakers' anonymised speech",
-    **{name: feature.meaning for name, feature in FEATURES.items()},
-    "fusion": "the trained attackers combined",
+    "other-trained": "the attacker has trained on speech that is unlike the system's",
+    "pooled": "the paper's split, in which references and inputs may share a recording, and so a room",
+    **CUES,
+    "fusion": "all the cues of the voice combined",
 }
 
 

@@ -4,6 +4,7 @@ from vbe.metrics.row import grouped
 from vbe.report.table import Table
 from vbe.store.records import Run
 from vbe.tracks.evidence import Evidence, Threshold
+from vbe.tracks.strongest import POOLED
 from vbe.utility.base import measures
 
 _RANK_PAPERS = "Chandra et al., arXiv:2605.07291; Bäckström et al., arXiv:2508.05250"
@@ -46,10 +47,9 @@ def methods(run: Run, evidence: Evidence) -> str:
             "test permutes speakers."
         )
     if lists := sorted({m.subset for m in run.metrics if m.metric == "eer"} - {"all"}):
-        pooled = ", and ranks use their enrolment and trial speech pooled" if split else ""
+        pooled = ", and ranks use their enrolment and trial speech together" if split else ""
         sentences.append(f"EER follows the trial lists {', '.join(lists)}{pooled}.")
-    if any(m.scenario == "semi-informed" for m in run.metrics) and "training" in made["data"]:
-        sentences.append("The semi-informed attackers are back ends fitted on the training speakers.")
+    sentences += _attack_methods(run)
     if models:
         each = "; ".join(
             f"{name} ({_join(card['source'], card['revision'][:12], card['engine'], card['precision'])})"
@@ -57,6 +57,29 @@ def methods(run: Run, evidence: Evidence) -> str:
         )
         sentences.append(f"Models: {each}.")
     return " ".join([*sentences, *utility_methods(run), "Intervals are 95%, from resampling speakers."])
+
+
+def _attack_methods(run: Run) -> list[str]:
+    scenarios, sentences = {m.scenario for m in run.metrics}, []
+    if any(m.subset == POOLED for m in run.metrics):
+        sentences.append(
+            "Only inputs from other recordings than their speaker's references are ranked; the pooled "
+            "figures use a split that ignores recordings."
+        )
+    if "reference-informed" in scenarios and run.source != "scores":
+        sentences.append(
+            "The reference-informed attackers whiten each feature by the labelled references, standardise "
+            "each input's scores over them, and are fused with weights cross-validated on them."
+        )
+    if "training" in run.provenance["data"]:
+        kind = "other-trained" if "other-trained" in scenarios else "semi-informed"
+        sentences.append(f"The {kind} attackers are back ends that also learn from the training speakers.")
+    if any(m.metric == "strongest_p" for m in run.metrics):
+        sentences.append(
+            "The strongest attacker's figures are scored on speakers who had no part in choosing it, and its "
+            "leak test allows for all attackers."
+        )
+    return sentences
 
 
 def utility_methods(run: Run) -> list[str]:

@@ -11,6 +11,7 @@ import numpy as np
 from vbe.metrics.fit import fit
 from vbe.metrics.ranks import Ranks, histogram
 from vbe.tracks.evidence import Evidence
+from vbe.tracks.strongest import POOLED, SEVERAL
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,7 +32,11 @@ class Plot:
 
 def rank_histograms(evidence: Evidence) -> list[Plot]:
     """The paper's grid: a row for each representation, a column for each scenario."""
-    return [rank_histogram(key, ranks) for key, ranks in evidence.all(Ranks).items()]
+    return [
+        rank_histogram(key, ranks)
+        for key, ranks in evidence.all(Ranks).items()
+        if key[2] not in (POOLED, *SEVERAL)
+    ]
 
 
 def attacker_title(key: Sequence[str]) -> str:

@@ -1,19 +1,30 @@
 """The tables of a run's figures. They need only its metric rows, so a run in progress can show them too."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from vbe.metrics.definitions import METRICS, Basis, added
 from vbe.metrics.row import Group, Metric, grouped
 from vbe.report.restoration import restoration_table
 from vbe.report.table import INTERVALS, Cell, Table, cell, number, titles
+from vbe.tracks.strongest import POOLED, SEVERAL, WORDS, strongest
 
 
 def main_tables(metrics: Sequence[Metric]) -> list[Table]:
-    tables = (restoration_table(metrics), _disclosure(metrics), _listed(metrics), _utility(metrics))
+    voice, words = ([m for m in metrics if (m.feature == WORDS) == apart] for apart in (False, True))
+    tables = (
+        restoration_table(metrics),
+        _disclosure(voice, "Rank disclosure"),
+        _several(metrics),
+        _disclosure(words, "Disclosure by the words, which no voice anonymiser can remove"),
+        _listed(metrics),
+        _utility(metrics),
+    )
     return [table for table in tables if table.rows]
 
 
 def detail_tables(metrics: Sequence[Metric]) -> list[Table]:
+    metrics = [m for m in metrics if m.subset not in SEVERAL]
     fitted = [name for name in METRICS if name.endswith("_fit")]
     columns = ["max_disclosure", "rank_spread", *fitted, "fit_p", "permutation_p"]
     note = "Fitted figures come from a beta-binomial model of the rank histogram, as in the paper."
@@ -29,7 +40,7 @@ def detail_tables(metrics: Sequence[Metric]) -> list[Table]:
 def _by_attacker(title: str, metrics: Sequence[Metric], columns: Sequence[str], note: str) -> Table:
     groups = {key: group for key, group in grouped(metrics).items() if group.keys() & set(columns)}
     columns = [name for name in columns if any(name in group for group in groups.values())]
-    labels = ["Feature", "Scenario", "List"][: 2 + any(subset != "all" for _, _, subset in groups)]
+    labels = ["Feature", "Scenario", "Subset"][: 2 + any(subset != "all" for _, _, subset in groups)]
     rows: list[list[Cell]] = [
         [*key[: len(labels)], *(_cell(group, name) for name in columns)] for key, group in groups.items()
     ]
@@ -42,15 +53,57 @@ def _cell(group: Group, name: str) -> Cell:
     return cell(group.get(name), name)
 
 
-def _disclosure(metrics: Sequence[Metric]) -> Table:
+def _disclosure(metrics: Sequence[Metric], title: str) -> Table:
     columns = ["mean_disclosure", "mean_disclosure_floor", "identification_rate"]
     if not any(m.metric == "arr" for m in metrics):
         columns.append("eer")
-    ranked = [group for group in grouped(metrics).values() if "reference_count" in group]
-    counts = {(group["reference_count"].value or 0, group["input_count"].value or 0) for group in ranked}
+    groups = {key: group for key, group in grouped(metrics).items() if "reference_count" in group}
+    features = list(dict.fromkeys(key[0] for key in groups))
+    shown = sorted(
+        (key for key in groups if key[2] not in (POOLED, *SEVERAL)), key=lambda key: features.index(key[0])
+    )
+    counts = {
+        tuple(groups[key][name].value or 0 for name in ("reference_count", "input_count")) for key in shown
+    }
     sizes = "; ".join(f"{inputs:.0f} inputs ranked among {n:.0f} speakers" for n, inputs in sorted(counts))
-    rows = [row for group in ranked for row in group.values()]
-    return _by_attacker("Rank disclosure", rows, columns, f"{sizes}. {INTERVALS}")
+    table = _by_attacker(
+        title, [row for key in shown for row in groups[key].values()], columns, f"{sizes}. {INTERVALS}"
+    )
+    if not any(key[2] == POOLED for key in groups):
+        return table
+    beside = ("mean_disclosure", "identification_rate")
+    cells = [
+        [*row, *(number(groups[key[0], key[1], POOLED][name].value, name) for name in beside)]
+        for row, key in zip(table.cells, shown, strict=True)
+    ]
+    note = f"{sizes}, each from another recording than its references. {INTERVALS}"
+    return replace(
+        table,
+        columns=[*table.columns, *(f"{one}, {POOLED}" for one in titles(*beside))],
+        cells=cells,
+        note=note,
+    )
+
+
+def _several(metrics: Sequence[Metric]) -> Table:
+    groups, columns = (
+        grouped(metrics),
+        ["input_count", "mean_disclosure", "mean_disclosure_floor", "identification_rate"],
+    )
+    best = strongest(metrics)
+    if not best or not (
+        several := {SEVERAL[key[2]]: group for key, group in groups.items() if key[2] in SEVERAL}
+    ):
+        return Table("", [], [])
+    sizes = {1: groups[best.attacker]} | several
+    rows: list[list[Cell]] = [
+        [str(size), *(_cell(group, name) for name in columns)] for size, group in sizes.items()
+    ]
+    note = (
+        f"{best.feature} ({best.scenario}) averages its scores over that many utterances of one speaker. "
+        "Speakers with fewer are left out."
+    )
+    return Table("With several utterances", ["Utterances", *titles(*columns)], rows, note)
 
 
 def _listed(metrics: Sequence[Metric]) -> Table:

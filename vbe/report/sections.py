@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from vbe.metrics.ranks import Ranks
 from vbe.report import analysis, plots
+from vbe.report.leak import leak
 from vbe.report.methods import left_out_table, methods, provenance_table
 from vbe.report.plots import Plot
 from vbe.report.restoration import speaker_table
@@ -13,8 +14,7 @@ from vbe.report.results import detail_tables, main_tables
 from vbe.report.table import Table
 from vbe.store.records import Run
 from vbe.tracks.evidence import Evidence, Transcripts
-from vbe.tracks.headline import leak
-from vbe.tracks.strongest import strongest
+from vbe.tracks.strongest import LEAK_P, leak_p, strongest
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,14 @@ def sections(run: Run, evidence: Evidence) -> list[Section]:
 
 
 def _exposure(run: Run, evidence: Evidence) -> Section:
-    best = strongest([m for m in run.metrics if m.scenario not in ("clean", "protected")])
+    metrics = [m for m in run.metrics if m.scenario not in ("clean", "protected")]
+    best = strongest(metrics)
     assert best
-    key = best.feature, best.scenario, best.subset
+    if (leak_p(metrics) or 0) > LEAK_P:
+        return Section(
+            "Who is exposed", "With no evidence of a leak, any order of the speakers would be noise."
+        )
+    key = best.attacker
     ranks, genders = evidence.get(Ranks, *key), analysis.genders(evidence)
     tables = (
         analysis.by_speaker(ranks, genders),

@@ -22,7 +22,7 @@ from vbe.tracks.evidence import Evidence
 from vbe.tracks.measure import completed, measure
 from vbe.tracks.outcome import Outcome, rows
 
-FORMAT = 1
+FORMAT = 2
 
 
 def bundle(run: Run, evidence: Evidence) -> bytes:

@@ -118,7 +118,7 @@ def get_evidence(run_id: int, visitor: Visitor = HOST, *, embeddings: bool = Tru
         if embeddings and not may_take_embeddings(get_run(run_id, visitor), visitor):
             raise NotAllowed(f"The embeddings of run {run_id} are voiceprints that are not yours to take.")
         _visible(connection, run_id, visitor)
-        without = () if embeddings else ("embeddings/", "scores/")
+        without = () if embeddings else ("embeddings/", "scores/", "learnt/")
         return Evidence.from_files(queries.evidence_files(connection, run_id, without))
 
 

@@ -113,8 +113,9 @@ def _basis(run: Run, evidence: Evidence, key: Key) -> dict[str, list[Any]]:
             rest = record.references
         case Basis.TRIALS:
             listed = evidence.all(TrialList).get((key.subset,)) or evidence.all(ScoreTable).get(attacker)
-            record = listed or evidence.get(Split)
-            rest = record.reference if listed else record.role
+            ranked = evidence.all(Ranks).get(attacker) if run.track == "privacy" else None
+            record = listed or ranked or evidence.get(Split)
+            rest = record.reference if listed else record.references if ranked else record.role
     return {"model": [models], "inputs": [record.speaker, record.utterance, rest]} | conditions
 
 

@@ -6,21 +6,25 @@ from vbe.corpus.records import TrialList
 from vbe.metrics.eer import eer, implied_identification_rate, named_trials
 from vbe.metrics.ranks import rank
 from vbe.metrics.similarity import unit
+from vbe.tracks.attacks import FUSION
 from vbe.tracks.evidence import Evidence, Split, Vectors
-from vbe.tracks.outcome import Figures, Key
-from vbe.tracks.scenarios import Spoken, score
+from vbe.tracks.outcome import Figures
+from vbe.tracks.scenarios import Spoken, score, splits
+from vbe.tracks.strongest import POOLED
 
 PRIVATE_EER = 0.3
 APART = 0.9  # two sets of speech that can be sorted this well were not processed alike
 
 
 def cautions(evidence: Evidence, figures: Figures) -> list[str]:
-    checks = _eer_hides_leak(figures), _enrolment_mismatch(evidence), _swapped(figures)
+    mismatch = _enrolment_mismatch(evidence)
+    checks = _eer_hides_leak(figures, mismatched=bool(mismatch)), mismatch, _swapped(figures)
     return [found for found in checks if found]
 
 
 def _swapped(figures: Figures) -> str | None:
-    rates = {key: rate for key, rate in figures.items() if key.metric == "identification_rate"}
+    rates = {key: rate for key, rate in figures.items() if key[2:] == ("all", "identification_rate")}
+    rates = {key: rate for key, rate in rates.items() if key.feature != FUSION}
     original = [rate.high or 1 for key, rate in rates.items() if key.scenario == "original"]
     anonymised = [rate.low or 0 for key, rate in rates.items() if key.scenario == "lazy-informed"]
     if original and anonymised and max(anonymised) > max(original):
@@ -28,15 +32,30 @@ def _swapped(figures: Figures) -> str | None:
     return None
 
 
-def _eer_hides_leak(figures: Figures) -> str | None:
-    """The attacker whose ranks identify most, if that is over twice what its high EER would suggest."""
+def _eer_hides_leak(figures: Figures, *, mismatched: bool) -> str | None:
+    """The attacker whose ranks identify most, if that is over twice what its high EER would suggest.
+
+    A weak attacker often has such an EER, and pooled ranks may show only the room. So this is said only of
+    mismatched lists, or where no attacker's EER shows a leak that the ranks find across recordings.
+    """
+    eers: dict[tuple[str, str], list[float]] = {}
+    for key, error in figures.items():
+        if (
+            key.metric == "eer"
+            and key.scenario != "original"
+            and key.subset != POOLED
+            and error.value is not None
+        ):
+            eers.setdefault(key[:2], []).append(error.value)
+    rates = {attacker: float(np.mean(own)) for attacker, own in eers.items()}
+    across = any(key.metric == "across_recordings" and one.value for key, one in figures.items())
+    if not mismatched and not (across and min(rates.values(), default=0) >= PRIVATE_EER):
+        return None
     cases = []
     for key, identified in figures.items():
-        if key.metric != "identification_rate" or key.scenario == "original":
+        if key.metric != "identification_rate" or key.subset not in ("all", POOLED if mismatched else "all"):
             continue
-        eers = {k.subset: e.value for k, e in figures.items() if k == Key(*key[:2], k.subset, "eer")}
-        own = [eers[key.subset]] if key.subset in eers else eers.values()
-        if (rate := float(np.mean([value for value in own if value is not None] or 0))) < PRIVATE_EER:
+        if (rate := rates.get(key[:2], 0)) < PRIVATE_EER:
             continue
         references = int(figures[key._replace(metric="reference_count")].value or 0)
         expected = implied_identification_rate(min(rate, 0.5), references)
@@ -56,7 +75,8 @@ def _enrolment_mismatch(evidence: Evidence) -> str | None:
     lists = evidence.all(TrialList).values()
     if not lists:
         return None
-    split, vectors = evidence.get(Split), evidence.all(Vectors)
+    # Enrolment and trial speech lie in different recordings, so only the pooled split mixes the two.
+    split, vectors = splits(evidence).get(POOLED) or evidence.get(Split), evidence.all(Vectors)
     enrolment = np.isin(split.utterance, np.concatenate([one.enrolment_utterance for one in lists]))
     anonymised = {key: own for key, own in vectors.items() if key[1] != "original"}
     for (feature, version), own in anonymised.items():

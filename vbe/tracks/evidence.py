@@ -23,6 +23,7 @@ class Split:
     speaker: np.ndarray
     gender: np.ndarray  # "f", "m" or ""
     role: np.ndarray  # reference, input or spare; or enrolment, calibration or test
+    recording: np.ndarray | str = ""  # "" where it is not known
 
     def of(self, role: str) -> tuple[np.ndarray, np.ndarray]:
         """The utterances that play a role, and their speakers."""
@@ -45,6 +46,16 @@ class Vectors:
 
 
 @dataclass(frozen=True)
+class Learnt:
+    """The standardised scores of an attacker who learnt, or fused features: `inputs @ references.T`."""
+
+    utterance: np.ndarray  # sorted
+    reference: np.ndarray  # the enrolled speakers, sorted
+    inputs: np.ndarray
+    references: np.ndarray
+
+
+@dataclass(frozen=True)
 class Threshold:
     value: float
     origin: str  # calibrated, given or paper
@@ -52,10 +63,11 @@ class Threshold:
 
 # The names are part of the stored format. Each comment gives the key under which a kind is filed.
 KINDS: dict[str, type] = {
-    "split": Split,  # no key
+    "split": Split,  # no key, or "pooled"
     "trials": TrialList,  # subset
     "embeddings": Vectors,  # feature, version of the speech
     "scores": ScoreTable,  # feature, scenario, subset
+    "learnt": Learnt,  # feature, scenario, subset
     "ranks": Ranks,  # feature, scenario, subset
     "verification": VerifierScores,  # feature
     "threshold": Threshold,  # feature

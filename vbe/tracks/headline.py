@@ -1,11 +1,10 @@
-"""The one plain sentence that opens a run."""
+"""The plain sentences that open a run, and are stored with it."""
 
 import math
 from collections.abc import Sequence
 
-from vbe.metrics.chance import least_p
-from vbe.metrics.row import Metric
-from vbe.tracks.strongest import strongest
+from vbe.metrics.row import Metric, grouped
+from vbe.tracks.strongest import LEAK_P, POOLED, WORDS, strongest
 
 
 def beside(metrics: Sequence[Metric], row: Metric) -> dict[str, Metric]:
@@ -26,68 +25,57 @@ def headline(metrics: Sequence[Metric], *, synthetic: bool = False, left_out: in
     return " ".join(sentences)
 
 
-def leak(metrics: Sequence[Metric]) -> str:
-    """Which cue discloses most, and whether that can be told from perfect anonymisation."""
-    if not (best := strongest([m for m in metrics if m.feature != "fusion"] or metrics)):
-        return ""
-    same = beside(metrics, best)
-    tests = [m.value or 1 for m in metrics if m.metric == "permutation_p" and m.scenario != "original"] or [1]
-    # Several attackers had a try, so the smallest p-value is multiplied by their number.
-    p = min(1, min(tests) * len(tests))
-    verdict = "differs from" if p <= 0.05 else "cannot be told from"
-    sentence = (
-        f"The cue that leaks most is {CUES.get(best.feature, best.feature)}: {best.value:.2f} bits in the "
-        f"{best.scenario} scenario, where chance alone would give {same['mean_disclosure_floor'].value:.2f}."
-    )
-    if best.feature != "fusion" and (fused := strongest([m for m in metrics if m.feature == "fusion"])):
-        sentence += f" All cues together give {fused.value:.2f}."
-    if best.scenario == "original":
-        return sentence
-    if p > 0.05 and least_p(int(same["reference_count"].value or 0)) * len(tests) > 0.025:
-        return f"{sentence} There are too few speakers to test that against perfect anonymisation."
-    tried = f", allowing for {len(tests)} attackers" if len(tests) > 1 else ""
-    return f"{sentence} On this data the system {verdict} perfect anonymisation (p = {p:.3f}{tried})."
-
-
-CUES = {
-    "ecapa": "the voice as ECAPA embeds it (ecapa)",
-    "xvector": "the voice as the x-vector embeds it (xvector)",
-    "dvector": "the voice as the d-vector embeds it (dvector)",
-    "wavlm": "the voice as WavLM embeds it (wavlm)",
-    "f0": "pitch (f0)",
-    "phone": "the use of speech sounds (phone)",
-    "encoder": "the acoustic detail in a speech encoder's layers (encoder)",
-    "formants": "the resonances of the vocal tract (formants)",
-    "excitation": "the voice source (excitation)",
-    "embeddings": "whatever the supplied vectors hold",
-    "scores": "whatever the supplied scores compare",
-}
-
-
 def _privacy(metrics: Sequence[Metric]) -> str:
     if not (best := strongest(metrics)):
-        lowest = min(m.value for m in metrics if m.metric == "eer" and m.value is not None)
+        lowest = min((m.value for m in metrics if m.metric == "eer" and m.value is not None), default=None)
+        if lowest is None:
+            return "The figures are still to come."
         return (
             f"The lowest equal error rate is {lowest:.1%}; guessing gives 50%. The scores allow no ranking."
         )
     # The attacker who is most often right need not be the one whose ranks disclose most.
-    rates = [m for m in metrics if m.metric == "identification_rate"]
-    keenest = max(
-        (m for m in rates if (m.scenario == "original") == (best.scenario == "original")),
-        key=lambda m: (m.value or 0, m == beside(metrics, best)[m.metric]),
+    [keenest] = (m for m in metrics if m.metric == "strongest_identification_rate")
+    same = beside(metrics, best)
+    p, across = same["strongest_p"].value, same["across_recordings"].value
+    count, floor = (same[name].value or 0 for name in ("reference_count", "mean_disclosure_floor"))
+    chance = f"chance is {100 / count:.3g}%"
+    source = (
+        "the words" if best.feature == WORDS else "the original speech" if best.scenario == "original" else ""
     )
-    references, among = (beside(metrics, m)["reference_count"].value or 1 for m in (keenest, best))
-    speech = " of original speech" if best.scenario == "original" else ""
-    whose = (
-        "Its ranks"
-        if keenest in beside(metrics, best).values()
-        else f"The ranks of {best.feature} ({best.scenario})"
-    )
-    return (
-        f"The strongest attacker ({keenest.feature}, {keenest.scenario}) picks the right speaker out of "
-        f"{references:.0f} in {_share(keenest.value or 0)} of utterances{speech}; chance is "
-        f"{100 / references:.3g}%. {whose} disclose {best.value:.2f} of {math.log2(among):.2f} bits."
-    )
+    where = (source and f" from {source}") + (" across recordings" if across else "")
+    bits = f"of {math.log2(count):.2f} bits"
+    if p is not None and p > LEAK_P:
+        sentences = [
+            f"There is no evidence of a leak{where} (p = {p:.2f}), but this much data could hide an attacker "
+            f"who identifies {_share(keenest.high or 1)} of utterances among {count:.0f} speakers "
+            f"({chance}), or learns {best.high:.2f} {bits}."
+        ]
+    else:
+        same_one = keenest.attacker == best.attacker
+        whose = "Its ranks" if same_one else f"The ranks of {best.feature} ({best.scenario})"
+        sentences = [
+            *(["There are too few speakers to tell a leak from luck."] if p is None else []),
+            f"The strongest attacker ({keenest.feature}, {keenest.scenario}) picks the right speaker out of "
+            f"{count:.0f} in {_share(keenest.value or 0)} of utterances{where}; {chance}.",
+            f"{whose} disclose {best.value:.2f} {bits}, where random ranks give {floor:.2f}.",
+        ]
+    return " ".join([*sentences, _recordings(metrics, keenest, across), *_words(metrics, best)])
+
+
+def _recordings(metrics: Sequence[Metric], keenest: Metric, across: float | None) -> str:
+    if across is None:
+        return "The recordings are not known, so the room may be counted with the voice."
+    if not across:
+        return "Too few speakers have a second recording, so the room may be counted with the voice."
+    pooled = grouped(metrics)[keenest.feature, keenest.scenario, POOLED]["identification_rate"]
+    return f"With recordings pooled, so that the room counts too, the rate is {_share(pooled.value or 0)}."
+
+
+def _words(metrics: Sequence[Metric], best: Metric) -> list[str]:
+    words = grouped(metrics).get((WORDS, "reference-informed", "all"))
+    if not words or best.feature == WORDS or (words["permutation_p"].value or 1) > LEAK_P:
+        return []
+    return [f"Apart from the voice, the words identify {_share(words['identification_rate'].value or 0)}."]
 
 
 def _purification(metrics: Sequence[Metric]) -> str:

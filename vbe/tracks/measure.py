@@ -1,8 +1,8 @@
 """Every figure of a run, from its evidence alone. Nothing here changes the evidence that it is given."""
 
+from vbe.tracks.disclosed import derive_privacy, measure_privacy
 from vbe.tracks.evidence import Evidence
 from vbe.tracks.outcome import Figures
-from vbe.tracks.scenarios import derive_privacy, measure_privacy
 from vbe.tracks.utility import measure_utility
 from vbe.tracks.verification import derive_purification, measure_purification
 

@@ -13,6 +13,7 @@ from vbe.models.extraction import extract
 from vbe.models.specs import without_folders
 from vbe.tracks.evidence import Vectors
 from vbe.tracks.outcome import Outcome
+from vbe.tracks.strongest import WORDS
 from vbe.utility.base import Speech
 
 
@@ -20,12 +21,14 @@ def load_features(outcome: Outcome, defaults: Sequence[str]) -> dict[str, Featur
     settings = outcome.settings
     features: dict[str, Feature] = {}
     for spec in settings.feature_specs or defaults:
+        if spec == WORDS and outcome.track == "privacy":  # it comes from transcripts
+            continue
         make = partial(load_feature, spec, settings.device)
         if feature := outcome.load(without_folders(spec), make, named=settings.features is not None):
             features[feature.card.name] = feature
             for warning in feature.warnings:
                 outcome.warn(f"{feature.card.name}: {warning}")
-    if not features:
+    if not features and outcome.unavailable:
         raise ModelUnavailable(" ".join(outcome.unavailable.values()))
     return features
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from vbe.attackers import quick
 from vbe.corpus.records import TrialList
 from vbe.corpus.speech import Corpus, LeftOut
 from vbe.errors import InputError
@@ -13,17 +12,19 @@ from vbe.limits import MAX_COMPARISONS, MAX_RANKED, MAX_SPEAKERS
 from vbe.progress import Progress
 from vbe.settings import Settings
 from vbe.tracks import semi_informed
+from vbe.tracks.attacks import Training, field
 from vbe.tracks.cautions import cautions
+from vbe.tracks.disclosed import derive_privacy, measure_privacy
 from vbe.tracks.evidence import Split
+from vbe.tracks.measure import completed, measure
 from vbe.tracks.models import embed, load_features
 from vbe.tracks.outcome import Outcome
-from vbe.tracks.scenarios import derive_privacy, measure_privacy
-from vbe.tracks.split import Label, labels_of, make_split, privacy_roles
+from vbe.tracks.split import Label, across_recordings, labels_of, make_split, privacy_roles
+from vbe.tracks.strongest import POOLED, WORDS
 from vbe.tracks.utility import load_utility, score_utility
+from vbe.tracks.words import word_vectors
 
-
-def default_features(*, trained: bool) -> tuple[str, ...]:
-    return ("ecapa", "dvector", "f0", *(quick.FEATURES if trained else ()))
+DEFAULT_FEATURES = ("ecapa", "dvector", "f0", "encoder", "formants", "excitation", "accent", "rhythm")
 
 
 def evaluate_speech(
@@ -49,10 +50,10 @@ def evaluate_speech(
     ):
         outcome.warn(f"{same} of the {len(used)} anonymised utterances are the original audio, unchanged.")
 
-    features = load_features(outcome, default_features(trained=training is not None))
+    features = load_features(outcome, DEFAULT_FEATURES)
     for name, feature in features.items():
         semi_informed.refuse_overlap(
-            feature.training_speakers, speech["anonymised"], f"{name} was trained on"
+            feature.training_speakers, split.speaker.tolist(), f"{name} was trained on"
         )
     utility = load_utility(outcome, speech)
 
@@ -60,10 +61,14 @@ def evaluate_speech(
         wanted = {"adapted": speech["anonymised"]} if feature.informed else speech
         for version, vectors in embed(outcome, feature, wanted).items():
             outcome.evidence.add(vectors, name, version)
-    if training:
-        semi_informed.attack(outcome, {n: f for n, f in features.items() if not f.informed}, training)
-    conclude(outcome)
+    conclude(
+        outcome, semi_informed.embed_training(outcome, features, training) if training and features else None
+    )
     score_utility(outcome, utility, speech)
+    if words := word_vectors(outcome, speech["anonymised"]):
+        outcome.evidence.add(words, WORDS, "anonymised")
+        outcome.evidence = completed("privacy", outcome.evidence | field(outcome.evidence, only=[WORDS]))
+        outcome.figures = measure("privacy", outcome.evidence)
     return outcome
 
 
@@ -73,11 +78,15 @@ def plan(
     """Record the trial lists as far as the speech covers them, and the split into references and inputs."""
     check_size(len({label.speaker for label in labels}), len(labels))
     if lists:
-        labels = _pooled(outcome, labels, lists)
+        labels = _listed(outcome, labels, lists)
     roles, too_few = privacy_roles(labels, outcome.settings.seed, outcome.settings.references)
     outcome.leave_out("the ranking", too_few)
     split = make_split(roles, genders)
     outcome.record_split(split)
+    if across_recordings(split) is not None:
+        mixed = [label._replace(recording="") for label in labels]
+        roles, _ = privacy_roles(mixed, outcome.settings.seed, outcome.settings.references)
+        outcome.evidence.add(make_split(roles, genders), POOLED)
     return split
 
 
@@ -89,7 +98,8 @@ def check_size(speakers: int, utterances: int) -> None:
         )
 
 
-def conclude(outcome: Outcome) -> None:
+def conclude(outcome: Outcome, training: Training | None = None) -> None:
+    outcome.evidence |= field(outcome.evidence, training, outcome.progress)
     outcome.evidence |= derive_privacy(outcome.evidence)
     outcome.figures |= measure_privacy(outcome.evidence, outcome.progress)
     for caution in cautions(outcome.evidence, outcome.figures):
@@ -107,8 +117,8 @@ def listed_speakers(lists: Mapping[str, TrialList]) -> dict[str, str]:
     }
 
 
-def _pooled(outcome: Outcome, labels: Sequence[Label], lists: Mapping[str, TrialList]) -> list[Label]:
-    """The enrolment and trial speech as one pool."""
+def _listed(outcome: Outcome, labels: Sequence[Label], lists: Mapping[str, TrialList]) -> list[Label]:
+    """Record each list, and return the speech that they name."""
     present = np.array([label.utterance for label in labels])
     listed: set[str] = set()
     for name, whole in lists.items():
@@ -133,9 +143,7 @@ def _pooled(outcome: Outcome, labels: Sequence[Label], lists: Mapping[str, Trial
         )
     if unlisted := len(labels) - len(listed.intersection(present.tolist())):
         outcome.warn(f"{unlisted} utterances are in none of the lists, and are not used.")
-    # Enrolment and trial speech lie in different chapters. Keeping chapters apart would rebuild the lists'
-    # own division, and hide the mismatch between them that pooling is meant to expose.
-    return [label._replace(recording="") for label in labels if label.utterance in listed]
+    return [label for label in labels if label.utterance in listed]
 
 
 def _covered(trials: TrialList, present: np.ndarray) -> TrialList:

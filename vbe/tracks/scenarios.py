@@ -1,24 +1,18 @@
-"""From a privacy run's evidence to its figures: who is compared with whom, and what the ranks disclose."""
+"""Who is compared with whom: every attacker's scores, from a privacy run's evidence."""
 
 from collections.abc import Iterator
-from pkgutil import resolve_name
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from vbe.corpus.records import ScoreTable, TrialList
-from vbe.metrics.chance import chance_floor, permutation_p
-from vbe.metrics.definitions import Basis, added
-from vbe.metrics.disclosure import disclosure
-from vbe.metrics.eer import Trials, all_trials, eer, named_trials
-from vbe.metrics.intervals import Estimate
-from vbe.metrics.ranks import Ranks, rank
-from vbe.metrics.similarity import Scores, centroids, compare
-from vbe.progress import SILENT, Progress
-from vbe.tracks.evidence import Evidence, Split, Vectors
-from vbe.tracks.outcome import Figures, labelled
+from vbe.metrics.eer import Trials, all_trials, named_trials
+from vbe.metrics.similarity import Scores, centroids, compare, log_odds
+from vbe.tracks.evidence import Evidence, Learnt, Split, Vectors
+from vbe.tracks.split import ranked_inputs
 
 # The version of the speech that gives the references, and the one that gives the inputs. "adapted" is the
-# anonymised speech as seen by an attacker who was trained on other speakers' anonymised speech.
+# anonymised speech as seen by a network that was trained on other speakers' anonymised speech.
 SCENARIOS = {
     "original": ("original", "original"),
     "ignorant": ("original", "anonymised"),
@@ -26,79 +20,64 @@ SCENARIOS = {
     "semi-informed": ("adapted", "adapted"),
 }
 
-
-def scenarios(evidence: Evidence) -> Iterator[tuple[str, str, Vectors, Vectors]]:
-    """Each feature and scenario that the evidence allows, with its reference and input vectors."""
-    vectors = evidence.all(Vectors)
-    for feature in dict.fromkeys(feature for feature, _ in vectors):
-        for scenario, versions in SCENARIOS.items():
-            if all((feature, version) in vectors for version in versions):
-                yield feature, scenario, vectors[feature, versions[0]], vectors[feature, versions[1]]
+Spoken = tuple[np.ndarray, np.ndarray]  # utterances and their speakers
+Attacker = tuple[str, ...]  # feature, scenario, subset
 
 
-def derive_privacy(evidence: Evidence) -> Evidence:
-    """Every attacker's ranks."""
-    derived = Evidence()
-    for key, scores, inputs in _rankings(evidence):
-        derived.add(rank(scores, *inputs), *key)
-    return derived
+@dataclass(frozen=True)
+class Ranking:
+    """One attacker's inputs against all of its references."""
+
+    attacker: Attacker
+    scores: Scores
+    inputs: Spoken
 
 
-def measure_privacy(evidence: Evidence, progress: Progress = SILENT) -> Figures:
-    figures: Figures = {}
-    lists, tables, rankings = evidence.all(TrialList), evidence.all(ScoreTable), list(_rankings(evidence))
-    progress.start("ranks and intervals", len(rankings))
-    for key, scores, _ in rankings:
-        figures |= labelled(rank_figures(evidence.get(Ranks, *key), scores), *key)
-        if not lists and not tables:
-            figures |= labelled(trial_figures(all_trials(scores)), *key)
-        progress.advance(1)
-    for feature, scenario, references, inputs in scenarios(evidence):
-        for (subset,), listed in lists.items():
-            figures |= labelled(trial_figures(_listed(listed, references, inputs)), feature, scenario, subset)
-    for named, table in tables.items():
-        figures |= labelled(trial_figures(_given(table)), *named)
-    return figures
+def splits(evidence: Evidence) -> dict[str, Split]:
+    """By subset."""
+    return {key[0] if key else "all": split for key, split in evidence.all(Split).items()}
 
 
-def _rankings(evidence: Evidence) -> Iterator[tuple[tuple[str, ...], Scores, "Spoken"]]:
-    for feature, scenario, references, inputs in scenarios(evidence):
-        split = evidence.get(Split)
-        scores = score(references, split.of("reference"), inputs, split.of("input"))
-        yield (feature, scenario, "all"), scores, split.of("input")
-    for key, table in evidence.all(ScoreTable).items():
+def rankings(evidence: Evidence) -> Iterator[Ranking]:
+    for subset, split in splits(evidence).items():
+        enrolled, tested = split.of("reference"), ranked_inputs(split)
+        for feature, scenario, references, inputs in _plain(evidence):
+            yield Ranking((feature, scenario, subset), score(references, enrolled, inputs, tested), tested)
+        for attacker, learnt in evidence.all(Learnt).items():
+            if attacker[2] == subset:
+                yield Ranking(attacker, _learnt(learnt, learnt.reference.searchsorted(tested[1])), tested)
+    for attacker, table in evidence.all(ScoreTable).items():
         rows, columns = complete_part(table)
         if len(rows):
             matrix, speaker = table.score[np.ix_(rows, columns)], table.speaker[rows]
             scores = Scores(table.reference[columns].searchsorted(speaker), len(columns), matrix.__getitem__)
-            yield key, scores, (table.utterance[rows], speaker)
+            yield Ranking(attacker, scores, (table.utterance[rows], speaker))
 
 
-Spoken = tuple[np.ndarray, np.ndarray]  # utterances and their speakers
+def verifications(evidence: Evidence) -> Iterator[tuple[Attacker, Trials]]:
+    """The listed or given trials, or else every input against every reference."""
+    lists, tables, learnt = evidence.all(TrialList), evidence.all(ScoreTable), evidence.all(Learnt)
+    for ranking in () if lists or tables else rankings(evidence):
+        scores = _as_odds(ranking.scores) if ranking.attacker in learnt else ranking.scores
+        yield ranking.attacker, all_trials(scores)
+    for (subset,), listed in lists.items():
+        tested, row = np.unique(listed.utterance, return_inverse=True)
+        unknown = np.zeros(len(tested), int)
+        for feature, scenario, references, inputs in _plain(evidence):
+            names, means = centroids(references.of(listed.enrolment_utterance), listed.enrolment_speaker)
+            scores = compare(inputs.of(tested), means, unknown, inputs.distance)
+            yield (feature, scenario, subset), _listed(listed, scores, row, names)
+        for attacker, one in learnt.items():
+            if attacker[2] == subset:
+                yield attacker, _listed(listed, _as_odds(_learnt(one, unknown)), row, one.reference)
+    for attacker, table in tables.items():
+        yield attacker, _given(table)
 
 
 def score(references: Vectors, enrolled: Spoken, inputs: Vectors, tested: Spoken) -> Scores:
     """The tested utterances against each enrolled speaker's mean vector. Their own speakers are enrolled."""
     names, means = centroids(references.of(enrolled[0]), enrolled[1])
     return compare(inputs.of(tested[0]), means, names.searchsorted(tested[1]), inputs.distance)
-
-
-def rank_figures(ranks: Ranks, scores: Scores) -> dict[str, Estimate]:
-    context = {
-        "permutation_p": Estimate(permutation_p(scores)),
-        "reference_count": Estimate(float(ranks.references)),
-        "input_count": Estimate(float(len(ranks.speaker))),
-    }
-    floor = chance_floor(ranks.references, len(ranks.speaker))
-    return disclosure(ranks) | floor | context | _added(Basis.RANKS, ranks)
-
-
-def trial_figures(trials: Trials) -> dict[str, Estimate]:
-    return {"eer": eer(trials)} | _added(Basis.TRIALS, trials)
-
-
-def _added(basis: Basis, given: Ranks | Trials) -> dict[str, Estimate]:
-    return {name: resolve_name(source)(given) for name, source in added(basis).items()}
 
 
 def complete_part(table: ScoreTable) -> tuple[np.ndarray, np.ndarray]:
@@ -122,10 +101,25 @@ def complete_part(table: ScoreTable) -> tuple[np.ndarray, np.ndarray]:
     return rows, columns
 
 
-def _listed(listed: TrialList, references: Vectors, inputs: Vectors) -> Trials:
-    names, means = centroids(references.of(listed.enrolment_utterance), listed.enrolment_speaker)
-    utterances, row = np.unique(listed.utterance, return_inverse=True)
-    scores = compare(inputs.of(utterances), means, np.zeros(len(utterances), int), inputs.distance)
+def _plain(evidence: Evidence) -> Iterator[tuple[str, str, Vectors, Vectors]]:
+    """Each feature and scenario that the vectors allow, with its reference and input vectors."""
+    vectors = evidence.all(Vectors)
+    for feature in dict.fromkeys(feature for feature, _ in vectors):
+        for scenario, versions in SCENARIOS.items():
+            if all((feature, version) in vectors for version in versions):
+                yield feature, scenario, vectors[feature, versions[0]], vectors[feature, versions[1]]
+
+
+def _learnt(learnt: Learnt, own: np.ndarray) -> Scores:
+    references = learnt.references.astype(float).T
+    return Scores(own, len(learnt.reference), lambda part: learnt.inputs[part] @ references, 1e-12)
+
+
+def _as_odds(scores: Scores) -> Scores:
+    return replace(scores, rows=lambda part: log_odds(scores.rows(part)))
+
+
+def _listed(listed: TrialList, scores: Scores, row: np.ndarray, names: np.ndarray) -> Trials:
     picked = scores.snapped(scores.rows(slice(None))[row, names.searchsorted(listed.reference)])
     return named_trials(picked, listed.speaker, listed.reference)
 

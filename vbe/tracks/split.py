@@ -9,6 +9,7 @@ import numpy as np
 
 from vbe.corpus.speech import Corpus, LeftOut
 from vbe.errors import InputError
+from vbe.metrics.chance import can_show_a_leak
 from vbe.tracks.evidence import Split
 
 MOST_REFERENCES = 10
@@ -38,7 +39,8 @@ def by_speaker(labels: Iterable[Label], seed: int) -> dict[str, list[Label]]:
 
 def make_split(roles: Mapping[Label, str], genders: Mapping[str, str]) -> Split:
     table = [
-        (label.utterance, label.speaker, genders.get(label.speaker, ""), roles[label]) for label in roles
+        (label.utterance, label.speaker, genders.get(label.speaker, ""), roles[label], label.recording)
+        for label in roles
     ]
     return Split(*(np.array(column) for column in zip(*sorted(table), strict=True)))
 
@@ -97,6 +99,23 @@ def _speaker_roles(own: Sequence[Label], count: int) -> dict[Label, str]:
     pooled = set(pool)
     chosen = [label for label in own if label in pooled][:count]
     return {label: "input" for label in own if label not in pooled} | dict.fromkeys(chosen, "reference")
+
+
+def across_recordings(split: Split) -> np.ndarray | None:
+    """Which inputs share no recording with their speaker's references. None if too few speakers have any."""
+    recording = np.broadcast_to(split.recording, split.role.shape)
+    sitting = np.strings.add(np.strings.add(split.speaker, "\t"), recording)
+    enrolled = split.role == "reference"
+    unsure = np.isin(split.speaker, split.speaker[enrolled & (recording == "")]) | (recording == "")
+    apart = (split.role == "input") & ~unsure & ~np.isin(sitting, sitting[enrolled])
+    speakers, everyone = (len(np.unique(split.speaker[chosen])) for chosen in (apart, enrolled))
+    return apart if can_show_a_leak(speakers) or (speakers > 1 and 2 * speakers >= everyone) else None
+
+
+def ranked_inputs(split: Split) -> tuple[np.ndarray, np.ndarray]:
+    """Those across recordings if possible, so that the room is not taken for the voice; else all."""
+    apart = across_recordings(split)
+    return split.of("input") if apart is None else (split.utterance[apart], split.speaker[apart])
 
 
 def purification_roles(

@@ -4,22 +4,27 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from vbe.attackers.back_end import Labelled
+from vbe.attackers.training_speech import require_speakers
 from vbe.corpus.records import Embeddings, ScoreTable, TrialList, VerifierScores
 from vbe.corpus.speech import LeftOut
 from vbe.errors import InputError
 from vbe.progress import Progress
 from vbe.settings import Settings
+from vbe.tracks.attacks import Training, prepared
 from vbe.tracks.evidence import Threshold, Vectors
 from vbe.tracks.outcome import Outcome
 from vbe.tracks.privacy import check_size, conclude, plan
 from vbe.tracks.purification import conclude_purification
 from vbe.tracks.scenarios import SCENARIOS, complete_part
+from vbe.tracks.semi_informed import refuse_overlap, scenario_of
 from vbe.tracks.split import Label
 
 
 def evaluate_vectors(
     embeddings: Embeddings,
     original: Embeddings | None,
+    training: Embeddings | None,
     lists: Mapping[str, TrialList],
     genders: Mapping[str, str],
     scenario: str,
@@ -31,7 +36,12 @@ def evaluate_vectors(
     outcome = Outcome("privacy", "embeddings", settings, progress)
     if distance not in ("cosine", "euclidean"):
         raise InputError(f"There is no distance called {distance!r}: use cosine or euclidean.")
-    references, version = SCENARIOS[_known(scenario)]
+    # Vectors of anonymised speech get the reference-informed attack in any case.
+    references, version = SCENARIOS.get(_known(scenario), SCENARIOS["lazy-informed"])
+    if training and version != "anonymised":
+        raise InputError(
+            f"Training vectors make a semi-informed attacker of plain ones, not of {scenario} ones."
+        )
     if original is None and references != version:
         raise InputError("The ignorant scenario needs the original speech's vectors too: add --original.")
     if original is not None and version == "original":
@@ -59,7 +69,7 @@ def evaluate_vectors(
     plan(outcome, list(map(Label, *columns)), genders, lists)
     for name, one in given.items():
         outcome.evidence.add(Vectors(one.utterance, one.embedding, distance), "embeddings", name)
-    conclude(outcome)
+    conclude(outcome, _training(outcome, training, embeddings, distance) if training else None)
     return outcome
 
 
@@ -108,9 +118,29 @@ def evaluate_verifier_scores(
 
 
 def _known(scenario: str) -> str:
-    if scenario not in SCENARIOS:
-        raise InputError(f"There is no scenario called {scenario!r}: use {', '.join(SCENARIOS)}.")
+    if scenario not in (known := [*SCENARIOS, "reference-informed"]):
+        raise InputError(f"There is no scenario called {scenario!r}: use {', '.join(known)}.")
     return scenario
+
+
+def _training(outcome: Outcome, training: Embeddings, evaluated: Embeddings, distance: str) -> Training:
+    if training.embedding.shape[1] != evaluated.embedding.shape[1]:
+        raise InputError(
+            "The training vectors differ in length from the others: make both with the same model."
+        )
+    who, speakers = "The training vectors hold", evaluated.speaker.tolist()
+    refuse_overlap(training.speaker.tolist(), speakers, who)
+    known = {vector.tobytes() for vector in training.embedding if vector.any()}
+    copied = [s for s, vector in zip(speakers, evaluated.embedding, strict=True) if vector.tobytes() in known]
+    refuse_overlap(copied, speakers, f"{who} vectors of")
+    counts = np.unique(training.speaker, return_counts=True)[1]
+    require_speakers(int(np.sum(counts > 1)))
+    found = f"{len(counts)} speakers, {counts.sum()} vectors"
+    outcome.record_arrays("training", found, training.utterance, training.speaker, training.embedding)
+    labelled = {
+        "embeddings": Labelled(prepared(training.embedding, distance), training.speaker, training.recording)
+    }
+    return Training(labelled, scenario_of(outcome, labelled))
 
 
 def _paired(outcome: Outcome, embeddings: Embeddings, original: Embeddings) -> np.ndarray:

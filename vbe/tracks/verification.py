@@ -8,9 +8,10 @@ from vbe.metrics.eer import Trials, all_trials, eer, eer_threshold
 from vbe.metrics.intervals import Speakers, difference, share
 from vbe.metrics.ranks import Ranks, rank
 from vbe.metrics.similarity import Scores
+from vbe.tracks.disclosed import rank_figures
 from vbe.tracks.evidence import Evidence, Split, Threshold, Vectors
 from vbe.tracks.outcome import Figures, Key, labelled
-from vbe.tracks.scenarios import rank_figures, score
+from vbe.tracks.scenarios import score
 
 VERSIONS = ("clean", "protected", "purified")
 ENOUGH_SPEAKERS_TO_RANK = 8

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from vbe import __version__
-from vbe.attackers.held_back import INPUTS_A_SPEAKER, hold_back, repeated_speakers
 from vbe.attackers.neural.chunks import Chunks
 from vbe.attackers.neural.recipe import Recipe
-from vbe.attackers.quick import check_training
+from vbe.attackers.neural.validation import INPUTS_A_SPEAKER, hold_back
+from vbe.attackers.training_speech import check_training, repeated_speakers
 from vbe.corpus.audio import load_audio
 from vbe.corpus.speech import Corpus, Utterance
 from vbe.features.saved import ATTACKERS, Description, save

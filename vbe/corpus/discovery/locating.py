@@ -1,13 +1,17 @@
 """Finds the audio that a list names, even after the files were moved or converted."""
 
+import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 
-from vbe.corpus.names import is_audio, match_keys, trail_of
+from vbe.corpus.names import UNDECODABLE, is_audio, match_keys, trail_of
 from vbe.corpus.source import Source
 from vbe.corpus.speech import LeftOut, Utterance
+from vbe.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,20 @@ def locate(source: Source, listing: Path, entries: Sequence[Utterance]) -> Listi
     claimed = set(inside.values())
     spare = {str(file): file for file in source.files if is_audio(file) and file not in claimed}
     nearby = {name: file for name, file in spare.items() if file.is_relative_to(listing.parent)} or spare
-    by_id = _same_names([entry.id for entry in entries], nearby)
-    by_path = _same_names(list(stated), nearby)
-    moved = any(e.id in by_id or str(e.path) in by_path for e in entries if str(e.path) not in inside)
+    for files in (nearby, _without_affixes(nearby)):
+        by_id = _same_names([entry.id for entry in entries], files)
+        by_path = _same_names(list(stated), files)
+        if moved := any(
+            e.id in by_id or str(e.path) in by_path for e in entries if str(e.path) not in inside
+        ):
+            break
+    outside = [path for name, path in stated.items() if path and name not in inside]
+    unmatched = [*nearby.values(), *(file for file in source.files if file.suffix.lower() in UNDECODABLE)]
+    if outside and not moved and 2 * len(unmatched) >= len(outside):
+        raise InputError(
+            f"{source.name(listing)} leads to audio outside {source.name()}, which has other audio of its "
+            f"own, such as {unmatched[0].name}. If that is the speech, list it there; if not, move it away."
+        )
     listed, held = (
         {e.path.parent.name for e in entries} - {""},
         {file.parent.name for file in nearby.values()},
@@ -56,6 +71,20 @@ def locate(source: Source, listing: Path, entries: Sequence[Utterance]) -> Listi
             where = " in what was given" if moved or source.limits.confined else ""
             missing.append(LeftOut(entry.id, f"{listing.name} names {name}, which is not found{where}"))
     return Listing(found, missing)
+
+
+def _without_affixes(files: dict[str, Path]) -> dict[str, Path]:
+    """By their names less the words that all of them begin or end with, as `_anon` in `x_anon.wav`."""
+    stems = [file.stem for file in files.values()]
+    start, end = (os.path.commonprefix([stem[::way] for stem in stems]) for way in (1, -1))  # noqa: RUF071
+    prefix = re.match(r"([^\W\d_]+[-_.])?", start)
+    suffix = re.sub(r"[^-_.]*$", "", end)[::-1]
+    cuts = set(product(("", prefix[0] if prefix else ""), ("", suffix)))
+    return {
+        f"{file.parent / file.stem.removeprefix(start).removesuffix(end)}{file.suffix}": file
+        for file in files.values()
+        for start, end in cuts
+    }
 
 
 def _same_names(names: Sequence[str], files: dict[str, Path]) -> dict[str, Path]:

@@ -9,12 +9,10 @@ from vbe.corpus.discovery.layouts import read_layout
 from vbe.corpus.discovery.locating import Listing
 from vbe.corpus.discovery.manifests import is_manifest, read_kaldi, read_manifest
 from vbe.corpus.discovery.sidecars import look_up, read_genders, read_speakers, read_transcripts
-from vbe.corpus.names import VCTK, ids_of, is_audio, recording_of, trail_of
+from vbe.corpus.names import UNDECODABLE, VCTK, ids_of, is_audio, recording_of, trail_of
 from vbe.corpus.source import Source, relative
 from vbe.corpus.speech import Corpus, LeftOut, Utterance
 from vbe.errors import InputError
-
-_UNDECODABLE = {".m4a", ".aac", ".wma", ".webm", ".mp4", ".amr"}
 
 
 class NoAudio(InputError):
@@ -109,7 +107,7 @@ def _audio_files(source: Source) -> Listing:
                 relative(file, source.root), f"{file.suffix} cannot be decoded, so convert it to WAV or FLAC"
             )
             for file in source.files
-            if file.suffix.lower() in _UNDECODABLE and file.with_suffix("") not in converted
+            if file.suffix.lower() in UNDECODABLE and file.with_suffix("") not in converted
         ],
     )
 

@@ -24,32 +24,35 @@ class Encoder(Feature):
     """`source` is a Whisper, wav2vec2 or WavLM model."""
 
     weights = Weights("openai/whisper-tiny", "Apache-2.0", SAFETENSORS)
+    name, recipe = "encoder", "2; mean and deviation of three early layers"
+    middle = False
 
     def __init__(self, source: str | None = None, device: str = "cpu") -> None:
         self._model = find_transformer(source or self.weights.source, ("whisper", *WAVE_MODELS))
         self._device = device
         self.card = ModelCard(
-            name="encoder",
+            name=self.name,
             source=self._model.source,
             revision=self._model.revision,
             engine=torch_engine(device),
             precision=fastest_precision(device),
-            recipe="2; mean and deviation of three early layers",
+            recipe=self.recipe,
         )
 
     def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return [self._statistics(wave * (LEVEL / (float(wave.std()) or 1))) for wave in waves]
+
+    def _statistics(self, wave: np.ndarray) -> np.ndarray:
         layers = self._layers
         from vbe.features.transformer.networks import layer_statistics
 
-        levelled = (wave * (LEVEL / (float(wave.std()) or 1)) for wave in waves)
-        return [layer_statistics(layers, w, self._device, self.card.precision).ravel() for w in levelled]
+        return layer_statistics(layers, wave, self._device, self.card.precision).ravel()
 
     def working_megabytes(self, seconds: float) -> float:
         return 500 + 2 * seconds
 
     @loaded_once
     def _layers(self) -> nn.Module:
-        from vbe.features.transformer.networks import WaveLayers, WhisperLayers
+        from vbe.features.transformer.networks import load_layers
 
-        whisper = self._model.config["model_type"] == "whisper"
-        return (WhisperLayers if whisper else WaveLayers)(self._model).to(self._device)
+        return load_layers(self._model, middle=self.middle).to(self._device)

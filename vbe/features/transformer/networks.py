@@ -15,14 +15,15 @@ from vbe.models.transformer_loading import configure, load_pretrained, own_setti
 
 
 class WhisperLayers(nn.Module):
-    """Three early layers of Whisper's encoder, run on the speech alone, with no padding.
+    """Three early or two middle layers of Whisper's encoder, run on the speech alone, with no padding.
 
-    Positions are left out: with them, statistics over time tell more of a wave's length than of its speaker.
+    The early ones go without positions, with which they tell more of a wave's length than of its speaker.
     """
 
-    def __init__(self, model: Transformer) -> None:
+    def __init__(self, model: Transformer, middle: bool = False) -> None:
         super().__init__()
-        depth = _first_third(model, "encoder_layers")
+        self._middle = middle
+        depth = _depth(model, "encoder_layers", middle)
         whisper = load_pretrained(transformers.WhisperModel, model, encoder_layers=depth, decoder_layers=0)
         self.encoder = whisper.encoder
         self._log_mel = transformers.WhisperFeatureExtractor(whisper.config.num_mel_bins)
@@ -34,43 +35,57 @@ class WhisperLayers(nn.Module):
             )
         first = gelu(self.encoder.conv1(mel.input_features.to(wave.device)))
         states = [first.mT[:, ::2], gelu(self.encoder.conv2(first)).mT]
+        if self._middle:
+            states[-1] = states[-1] + self.encoder.embed_positions.weight[: states[-1].shape[1]]
         for layer in self.encoder.layers:
             states.append(layer(states[-1], None))
-        return _three(states, len(self.encoder.layers))
+        return _chosen(states, len(self.encoder.layers), self._middle)
 
 
 class WaveLayers(nn.Module):
-    """Three early layers of wav2vec2 or WavLM."""
+    """Three early or two middle layers of wav2vec2 or WavLM."""
 
-    def __init__(self, model: Transformer) -> None:
+    def __init__(self, model: Transformer, middle: bool = False) -> None:
         super().__init__()
-        depth = _first_third(model, "num_hidden_layers")
+        self._middle = middle
+        depth = _depth(model, "num_hidden_layers", middle)
         self.encoder = load_pretrained(transformers.AutoModel, model, num_hidden_layers=depth)
         self._normalise = model.normalise
 
     def forward(self, wave: Tensor) -> list[Tensor]:
         wave = standardised(wave) if self._normalise else wave
         states = self.encoder(wave[None], output_hidden_states=True).hidden_states
-        return _three(states, self.encoder.config.num_hidden_layers)
+        return _chosen(states, self.encoder.config.num_hidden_layers, self._middle)
 
 
-def _first_third(model: Transformer, setting: str) -> int:
-    """How many layers to run. The later ones tell more of the words and less of the speaker."""
-    return max(1, model.config.get(setting, 0) // 3)
+def load_layers(model: Transformer, *, middle: bool) -> nn.Module:
+    return (WhisperLayers if model.config["model_type"] == "whisper" else WaveLayers)(model, middle)
 
 
-def _three(states: Sequence[Tensor], depth: int) -> list[Tensor]:
+def _depth(model: Transformer, setting: str, middle: bool) -> int:
+    """How many layers to run. Early ones hold the voice, middle ones the sounds, and late ones the words."""
+    layers = model.config.get(setting, 0)
+    return max(1, 3 * layers // 4 if middle else layers // 3)
+
+
+def _chosen(states: Sequence[Tensor], depth: int, middle: bool) -> list[Tensor]:
     """Evenly spaced, up to the last."""
-    step = max(1, depth // 2)
-    return [state[0] for state in states[-1 - 2 * step :: step]]
+    count, step = (2, max(1, depth // 3)) if middle else (3, max(1, depth // 2))
+    return [state[0] for state in states[-1 - (count - 1) * step :: step]]
+
+
+@torch.inference_mode()
+def layer_states(layers: nn.Module, wave: np.ndarray, device: str, precision: str) -> Tensor:
+    """Shaped (layers, frames, channels), with a frame every 20 ms."""
+    with torch.autocast(torch.device(device).type, torch.bfloat16, enabled=precision == "bfloat16"):
+        parts = [torch.stack([state.float() for state in layers(piece)]) for piece in pieces(wave, device)]
+    return torch.cat(parts, dim=1)
 
 
 @torch.inference_mode()
 def layer_statistics(layers: nn.Module, wave: np.ndarray, device: str, precision: str) -> np.ndarray:
     """Each channel's mean and deviation over time, shaped (layers, 2, channels)."""
-    with torch.autocast(torch.device(device).type, torch.bfloat16, enabled=precision == "bfloat16"):
-        parts = [torch.stack([state.float() for state in layers(piece)]) for piece in pieces(wave, device)]
-    states = torch.cat(parts, dim=1)
+    states = layer_states(layers, wave, device, precision)
     mean = states.mean(dim=1, keepdim=True)
     return torch.cat([mean, (states - mean).square_().mean(dim=1, keepdim=True).sqrt()], dim=1).cpu().numpy()
 

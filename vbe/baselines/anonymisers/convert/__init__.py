@@ -5,8 +5,8 @@ import torch
 
 from vbe.baselines.anonymisers.convert.content import ContentEncoder
 from vbe.baselines.anonymisers.convert.decoder import Decoder, load_decoder
-from vbe.baselines.anonymisers.convert.intonation import Intonation, find_intonation
 from vbe.baselines.anonymisers.convert.vocoder import synthesise
+from vbe.features.f0.intonation import Intonation, find_intonation
 from vbe.models.lazy import loaded_once
 from vbe.models.torch_settings import prepare_torch
 

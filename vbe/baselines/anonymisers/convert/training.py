@@ -16,10 +16,10 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from vbe.baselines.anonymisers.convert.content import ContentEncoder
 from vbe.baselines.anonymisers.convert.decoder import Decoder
-from vbe.baselines.anonymisers.convert.intonation import find_intonation
 from vbe.baselines.anonymisers.convert.vocoder import envelopes, voicing
 from vbe.corpus.audio import SAMPLE_RATE, load_audio
 from vbe.corpus.reading import find_speech
+from vbe.features.f0.intonation import find_intonation
 from vbe.models.device import has_native_bf16
 from vbe.models.torch_settings import borrowing_torch, prepare_torch
 

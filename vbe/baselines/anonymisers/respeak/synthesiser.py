@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -51,7 +50,6 @@ def _sentences(words: Sequence[str]) -> list[str]:
 
 
 def _load(model: str) -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     try:
         import onnxruntime
         from piper import PiperConfig, PiperVoice

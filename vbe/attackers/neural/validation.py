@@ -1,6 +1,5 @@
 """Verification trials among training speakers whom an attacker has not seen, by which it is judged."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -29,14 +28,6 @@ class HeldBack:
         """`vectors` has a row for each utterance in the list."""
         references = unit(np.array([vectors[rows].mean(axis=0) for rows in self.enrolments]))
         return Trials((references @ unit(vectors[self.inputs]).T)[self.meets], self.speaker, self.reference)
-
-
-def repeated_speakers(utterances: Sequence[Utterance]) -> list[str]:
-    """Those with two different utterances or more. Only they can be enrolled and then tested."""
-    heard = defaultdict(set)
-    for utterance in utterances:
-        heard[utterance.speaker].add(utterance.digest)
-    return sorted(speaker for speaker, digests in heard.items() if len(digests) > 1)
 
 
 def hold_back(utterances: Sequence[Utterance], genders: Mapping[str, str], seed: int) -> HeldBack:

@@ -1,6 +1,6 @@
 """A pitch contour, parted from the height and the range of the voice that spoke it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -17,6 +17,9 @@ class Intonation:
     contour: np.ndarray  # one standardised value every 10 ms, bridged where there is no voice
     centre: float  # this and the spread are of the logarithm of the pitch
     spread: float
+    voiced: np.ndarray = field(
+        default_factory=lambda: np.zeros(0, bool)
+    )  # for each value, where it was measured
 
     @property
     def hertz(self) -> np.ndarray:
@@ -27,8 +30,8 @@ def find_intonation(wave: np.ndarray) -> Intonation:
     pitch = np.log(pyin(wave, LOWEST_HZ, HIGHEST_HZ))
     [voiced] = np.nonzero(~np.isnan(pitch))
     if not len(voiced):
-        return Intonation(np.zeros(len(pitch)), np.log(_USUAL_HZ), _LEAST_SPREAD)
+        return Intonation(np.zeros(len(pitch)), np.log(_USUAL_HZ), _LEAST_SPREAD, ~np.isnan(pitch))
     low, centre, high = np.percentile(pitch[voiced], [16, 50, 84])
     spread = max((high - low) / 2, _LEAST_SPREAD)
     contour = (np.interp(np.arange(len(pitch)), voiced, pitch[voiced]) - centre) / spread
-    return Intonation(contour.clip(-_FURTHEST, _FURTHEST), centre, spread)
+    return Intonation(contour.clip(-_FURTHEST, _FURTHEST), centre, spread, ~np.isnan(pitch))
