@@ -1,6 +1,7 @@
 """The public Python API. Everything here is also an attribute of `vbe`."""
 
 from vbe.attackers.neural.recipe import Recipe
+from vbe.baselines.purifiers.bridge.training.recipe import PurifierRecipe
 from vbe.baselines.writing import write_baseline
 from vbe.boards.benchmarks import (
     Benchmark,
@@ -44,7 +45,7 @@ from vbe.store.runs import (
 from vbe.studies.compare import Comparison, compare_runs
 from vbe.studies.purifiers import try_purifiers
 from vbe.tracks.evidence import Evidence
-from vbe.train import train_attacker
+from vbe.train import train_attacker, train_purifier
 
 __all__ = [
     "Benchmark",
@@ -59,6 +60,7 @@ __all__ = [
     "ModelUnavailable",
     "NotAllowed",
     "Progress",
+    "PurifierRecipe",
     "Recipe",
     "Run",
     "RunSummary",
@@ -96,6 +98,7 @@ __all__ = [
     "rename_run",
     "run_demo",
     "train_attacker",
+    "train_purifier",
     "try_purifiers",
     "write_baseline",
 ]

@@ -130,6 +130,13 @@ def test_every_purifier_gets_a_run(data):
         threshold="paper",
         settings=DVECTOR,
     )
-    assert [run.name.split()[0] for run in runs] == ["lowpass", "quantise", "codec", "denoise", "mel"]
+    assert [run.name.split()[0] for run in runs] == [
+        "lowpass",
+        "quantise",
+        "codec",
+        "denoise",
+        "mel",
+        "bridge",
+    ]
     assert {counts(run)[1] for run in runs} == {4}
-    assert len({vbe.get_evidence(run.id).get(VerifierScores, "dvector").purified[0] for run in runs}) == 5
+    assert len({vbe.get_evidence(run.id).get(VerifierScores, "dvector").purified[0] for run in runs}) == 6

@@ -33,15 +33,25 @@ BASELINES = {
     for kind, table in (("anonymiser", ANONYMISERS), ("protection", PROTECTIONS), ("purifier", PURIFIERS))
     for name, (function, description) in table.items()
 }
+_WITH_SOURCE = ("bridge", "ensemble")
+
+
+def split_source(name: Spec) -> tuple[str, str | None]:
+    """`bridge=FOLDER` as the baseline and its source. The user's own function is no baseline."""
+    base, equals, source = ("" if is_own(name) else str(name)).partition("=")
+    return base, source if equals else None
 
 
 def check_choice(name: Spec, snr: float | None = None, semitones: float | None = None) -> None:
-    if not is_own(name) and name not in BASELINES:
+    base, source = split_source(name)
+    if not is_own(name) and base not in BASELINES:
         raise InputError(
             f"There is no baseline called {name!r}: use one of {', '.join(BASELINES)}, or your own as "
             "file.py:name or module:name."
         )
-    if snr is not None and name not in PROTECTIONS:
+    if source is not None and not (source and base in _WITH_SOURCE):
+        raise InputError(f"{name} cannot be used: give {base} alone, bridge=FOLDER or ensemble=ENCODERS.")
+    if snr is not None and base not in PROTECTIONS:
         raise InputError(
             f"The baseline {without_folders(name)} has no SNR to set: leave it out, or use protect."
         )
@@ -59,5 +69,7 @@ def check_choice(name: Spec, snr: float | None = None, semitones: float | None =
 
 def load_baseline(name: str, snr: float | None = None, semitones: float | None = None) -> Transform:
     check_choice(name, snr, semitones)
-    given = {key: value for key, value in (("snr", snr), ("semitones", semitones)) if value is not None}
-    return partial(resolve_name(BASELINES[name].function), **given)
+    base, source = split_source(name)
+    options = {"snr": snr, "semitones": semitones, "source": source}
+    given = {key: value for key, value in options.items() if value is not None}
+    return partial(resolve_name(BASELINES[base].function), **given)

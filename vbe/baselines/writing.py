@@ -16,7 +16,8 @@ from threadpoolctl import threadpool_limits
 
 from vbe.baselines.folder import filling, require_empty, require_outside
 from vbe.baselines.layout import relative_paths, write_lists
-from vbe.baselines.registry import Transform, check_choice, load_baseline
+from vbe.baselines.purifiers.bridge.saved import check_speakers
+from vbe.baselines.registry import Transform, check_choice, load_baseline, split_source
 from vbe.cores import cores
 from vbe.corpus.audio import SAMPLE_RATE, load_audio
 from vbe.corpus.check import check
@@ -46,7 +47,7 @@ def write_baseline(
 ) -> Corpus:
     """Write the baseline's version of the speech at `source`, whose speakers need not be known.
 
-    `name` is a baseline, or the user's own function from wave to wave. `snr` is for protect, and
+    `name` is a baseline, or the user's own function from wave to wave. `snr` is for a protection, and
     `semitones` for pitch. The result lists the new files, and in `left_out` the input that failed the
     audio check.
     """
@@ -60,6 +61,9 @@ def write_baseline(
             last = corpus.left_out[-1]
             raise InputError(f"{source.name} has no usable audio ({last.name}: {last.reason}); repair it.")
         progress.note(f"input: {corpus.describe()} ({corpus.layout} layout)")
+        base, folder = split_source(name)
+        for warning in check_speakers(folder, corpus.speakers) if base == "bridge" else ():
+            progress.note(f"Warning: {warning}")
         return _write(name, corpus, _absolute(out), seed, progress, snr=snr, semitones=semitones)
 
 

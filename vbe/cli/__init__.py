@@ -6,7 +6,7 @@ import sys
 import typer
 
 from vbe import __version__
-from vbe.cli import attacker, baseline, benchmark, hosting, runs, tracks
+from vbe.cli import attacker, baseline, benchmark, hosting, purifier, runs, tracks
 from vbe.errors import InputError, VbeError
 
 INTERRUPTED = 130
@@ -22,6 +22,7 @@ app.add_typer(tracks.app)
 app.add_typer(baseline.app)
 app.add_typer(hosting.app)
 app.add_typer(attacker.app, name="attacker")
+app.add_typer(purifier.app, name="purifier")
 app.add_typer(runs.app, name="runs")
 app.add_typer(benchmark.app, name="benchmark")
 app.add_typer(hosting.accounts, name="accounts")

@@ -26,7 +26,9 @@ def baseline(
     ],
     out: Annotated[Path, typer.Argument(help="A new folder, which gets the same layout and transcripts.")],
     seed: Annotated[int, typer.Option(min=0, help="Decides each utterance's randomness.")] = 0,
-    snr: Annotated[float | None, typer.Option(help=f"For protect: in dB. Default: {DEFAULT_SNR:g}.")] = None,
+    snr: Annotated[
+        float | None, typer.Option(help=f"For a protection: in dB. Default for protect: {DEFAULT_SNR:g}.")
+    ] = None,
     semitones: Annotated[
         float | None,
         typer.Option(help=f"For pitch: up, or down if negative. Default: {DEFAULT_SEMITONES:g}."),

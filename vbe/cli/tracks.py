@@ -135,6 +135,10 @@ def purifiers(
     protected: Annotated[Path, typer.Option(help="The same speech, protected.")],
     enrol: options.Enrol = None,
     threshold: options.Threshold = None,
+    purifier: Annotated[
+        list[str] | None,
+        typer.Option(help="Only this one: a baseline, bridge=FOLDER or file.py:name. It may be repeated."),
+    ] = None,
     speakers: options.Speakers = None,
     features: options.Features = None,
     utility: options.Utility = None,
@@ -160,6 +164,7 @@ def purifiers(
             protected,
             enrol=enrol,
             threshold=threshold,
+            purifiers=purifier or (),
             name=name,
             settings=settings,
             progress=progress,

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 T = TypeVar("T")
 
 # One lock for all models: importing or tracing two of them at once is not safe.
-_LOADING = threading.RLock()
+LOADING = threading.RLock()
 
 
 class loaded_once(Generic[T]):
@@ -25,7 +25,7 @@ class loaded_once(Generic[T]):
         if instance is None:
             return self  # type: ignore[return-value]
         if instance not in self._values:
-            with _LOADING:
+            with LOADING:
                 if instance not in self._values:
                     self._values[instance] = self._load(instance)
         return self._values[instance]

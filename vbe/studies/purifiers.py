@@ -1,13 +1,21 @@
-"""One protection against every baseline purifier."""
+"""One protection against several purifiers."""
 
 import tempfile
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 from vbe.baselines.purifiers import PURIFIERS
+from vbe.baselines.purifiers.bridge import saved
+from vbe.baselines.registry import check_choice, split_source
 from vbe.baselines.writing import write_corpus
 from vbe.corpus.opening import Location, opened, path_of
 from vbe.corpus.pairing import keep_shared
+from vbe.corpus.speech import Corpus
+from vbe.errors import InputError
 from vbe.evaluate import begin
+from vbe.models.base import ModelCard
+from vbe.models.specs import Spec, is_own, without_folders
 from vbe.progress import SILENT, Progress
 from vbe.settings import DEFAULTS, Settings
 from vbe.store.database import writing
@@ -23,34 +31,69 @@ def try_purifiers(
     *,
     enrol: Location | None = None,
     threshold: ThresholdChoice = None,
+    purifiers: Spec | Sequence[Spec] = (),
     name: str | None = None,
     settings: Settings = DEFAULTS,
     progress: Progress = SILENT,
     filing: Filing = PRIVATE,
 ) -> list[Run]:
-    """Purify the protected speech in each baseline way, and store one run for each: all of them or none."""
+    """Purify the protected speech in each way, and store one run for each: all of them or none.
+
+    `purifiers` are baselines, `bridge=FOLDER` or the user's own functions. By default, all baselines run.
+    """
     name, limits = begin(name, protected), filing.limits
-    outcomes = {}
+    chosen = _checked(purifiers)
+    outcomes = []
     with (
         opened({"clean": clean, "protected": protected}, settings.speakers, limits, progress) as given,
         opened({"enrolment": enrol}, settings.speakers, limits, progress) as other,
     ):
         purification.check(given["clean"], other.get("enrolment"), threshold, settings)
         known = {u.id: u.speaker for u in given["protected"].utterances}
-        for purifier in PURIFIERS:
+        accounts = [_account(purifier, given["protected"], settings) for purifier in chosen]
+        for purifier, (cards, warnings) in zip(chosen, accounts, strict=True):
             with tempfile.TemporaryDirectory() as scratch:
-                out = Path(scratch) / purifier
+                out = Path(scratch) / "purified"
                 write_corpus(purifier, given["protected"], out, seed=settings.seed, progress=progress)
                 with opened({"purified": out}, None, limits, progress, known) as made:
                     corpora = keep_shared(given | made, "made unusable in")
-                    outcomes[purifier] = purification.evaluate_speech(
+                    outcome = purification.evaluate_speech(
                         corpora, other.get("enrolment"), threshold, settings, progress
                     )
-    for outcome in outcomes.values():
-        outcome.provenance["protection"] = path_of(protected).resolve().name
+            outcome.provenance["protection"] = path_of(protected).resolve().name
+            outcome.provenance["models"] |= {card.name: asdict(card) for card in cards}
+            for warning in warnings:
+                outcome.warn(warning)
+            outcomes.append(outcome)
     with writing() as connection:
         ids = [
-            insert(connection, outcome, f"{purifier} on {name}"[:MAX_NAME], filing)
-            for purifier, outcome in outcomes.items()
+            insert(connection, outcome, f"{without_folders(purifier)} on {name}"[:MAX_NAME], filing)
+            for purifier, outcome in zip(chosen, outcomes, strict=True)
         ]
     return [get_run(run_id) for run_id in ids]
+
+
+def _checked(purifiers: Spec | Sequence[Spec]) -> list[Spec]:
+    chosen = (
+        [purifiers] if isinstance(purifiers, str) or callable(purifiers) else list(purifiers or PURIFIERS)
+    )
+    for purifier in chosen:
+        if not is_own(purifier) and split_source(purifier)[0] not in PURIFIERS:
+            raise InputError(
+                f"There is no purifier called {purifier!r}: use {', '.join(PURIFIERS)}, bridge=FOLDER, or "
+                "your own as file.py:name or module:name."
+            )
+        check_choice(purifier)
+    return chosen
+
+
+def _account(purifier: Spec, speech: Corpus, settings: Settings) -> tuple[list[ModelCard], list[str]]:
+    """For a bridge, the weights and warnings that its run records. An unfair test is refused."""
+    base, source = split_source(purifier)
+    if base != "bridge":
+        return [], []
+    warnings = saved.check_speakers(source, speech.speakers)
+    verifiers = {split_source(spec)[0] for spec in settings.feature_specs}
+    if "encoder" in verifiers and saved.BRIDGES.read_description(saved.folder_of(source)).whisper:
+        raise InputError("Whisper guides this bridge, and so cannot also verify it: leave encoder out.")
+    return [saved.card(source)], warnings

@@ -1,0 +1,1 @@
+"""Training the bridge on clean and protected pairs."""
