@@ -116,8 +116,8 @@ GROUPS = {
         Form(
             "purifiers",
             "My protection",
-            "Does your protection against voice cloning survive simple purifiers? It goes through each "
-            "baseline purifier. A learned one may restore more.",
+            "Does your protection against voice cloning survive purification? It goes through each "
+            "baseline purifier, the learned bridge among them. One trained on it may restore more.",
             {"clean": _CLEAN, "protected": _PROTECTED},
             _VERIFYING,
         ),

@@ -142,7 +142,7 @@ def test_a_protection_meets_every_purifier(desktop, page, speech, tmp_path):
     page.get_by_role("checkbox", name="(WER)").uncheck()
     page.get_by_role("checkbox", name="(MOS)").uncheck()
     job = evaluate(page, "reversed")
-    expect(job.locator("tbody tr")).to_have_count(5, timeout=240_000)
+    expect(job.locator("tbody tr")).to_have_count(6, timeout=240_000)
     job.get_by_role("link", name="lowpass on reversed").click()
     expect(page.locator("figure svg").first).to_contain_text("restored (ARR)")
 
