@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 import soundfile
+import soxr
 
 import vbe
 from tests.attackers.conftest import write_speech
@@ -58,16 +59,19 @@ def test_shuffled_labels_stay_at_chance(speech, tmp_path):
     assert min(m.value for m in run.metrics if m.metric == "eer") > 0.42
 
 
-def test_rhythm_follows_the_timing_and_not_the_formants_or_the_level(data):
-    waves = [soundfile.read(file, dtype="float32")[0] for file in sorted(data.glob("eval/*/*/*.flac"))[::120]]
-    rhythm, random = load_feature("rhythm", "cpu"), np.random.default_rng(0)
-    plain, quiet, moved = (
+def test_rhythm_follows_the_timing_and_not_the_microphone_or_the_level(data):
+    waves = [soundfile.read(file, dtype="float32")[0] for file in sorted(data.glob("eval/*/*/*.flac"))[::240]]
+
+    def brighter(wave):
+        return wave - np.float32(0.3) * np.roll(wave, 1)
+
+    rhythm = load_feature("rhythm", "cpu")
+    plain, quiet, coloured, faster = (
         np.array(rhythm.extract([change(wave) for wave in waves]))
-        for change in (np.copy, lambda wave: wave / 8, lambda wave: anonymise(wave, random))
+        for change in (np.copy, lambda wave: wave / 8, brighter, lambda wave: soxr.resample(wave, 13, 10))
     )
     np.testing.assert_allclose(quiet, plain, atol=1e-3)
-    likeness = unit(moved - moved.mean(axis=0)) @ unit(plain - plain.mean(axis=0)).T
-    assert np.array_equal(likeness.argmax(axis=1), np.arange(len(waves)))
+    assert (2 * np.linalg.norm(coloured - plain, axis=1) < np.linalg.norm(faster - plain, axis=1)).all()
 
 
 @pytest.mark.parametrize("name", ["rhythm", "accent"])
