@@ -8,6 +8,7 @@ from scipy.linalg import fractional_matrix_power
 from vbe.attackers import whitening
 from vbe.attackers.back_end import Labelled, fused, learnt_scores, plain_scores
 from vbe.attackers.fusion import fusion_weights
+from vbe.attackers.length import length_correction
 from vbe.attackers.neural.validation import hold_back
 from vbe.attackers.training_speech import check_training
 from vbe.corpus.speech import Corpus, Utterance
@@ -132,3 +133,20 @@ def test_held_back_trials_cross_recordings_and_keep_to_one_gender():
         assert len(met) == 6 + 9
         assert {genders[u.speaker] for u in met} == {genders[enrolled.speaker]}
         assert not {u.recording for u in met} & {utterances[i].recording for i in rows}
+
+
+def test_length_alone_identifies_no_one_once_it_is_taken_out():
+    random = np.random.default_rng(0)
+    seconds = np.exp(np.linspace(0, 2, 20).repeat(10) + random.normal(0, 0.1, (2, 200)))
+    references, inputs = np.log(seconds)[..., None] * random.normal(size=6) + random.normal(
+        0, 0.1, (2, 200, 6)
+    )
+    correct = length_correction(references, seconds[0])
+
+    def rate(references, inputs):
+        return np.mean(
+            learnt_scores(labelled(references, 10), inputs).matrix().argmax(axis=1) == np.arange(200) // 10
+        )
+
+    assert rate(references, inputs) > 0.15
+    assert rate(correct(references, seconds[0]), correct(inputs, seconds[1])) < 0.09

@@ -12,7 +12,6 @@ from tests.attackers.conftest import write_speech
 from tests.made import voices
 from vbe.baselines.anonymisers.mcadams import anonymise
 from vbe.features.registry import load_feature
-from vbe.metrics.similarity import unit
 from vbe.sample import SPEECH
 from vbe.tracks.evidence import Vectors
 

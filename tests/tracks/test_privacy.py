@@ -62,7 +62,7 @@ def test_mcadams_with_trial_lists(data, mcadams, tmp_path):
         [
             m.value
             for m in one.metrics
-            if m.scenario.endswith("informed") and m.metric.startswith(("mean", "eer"))
+            if m.scenario == "lazy-informed" and m.metric.startswith(("mean", "eer"))
         ]
         for one in (again, run)
     )

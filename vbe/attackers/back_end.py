@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vbe.attackers.whitening import fit_whitening
+from vbe.attackers.whitening import fit_whitening, variation
 from vbe.metrics.similarity import centroids, unit
 
 RERECORDING_SHARE = 0.3  # how much a simulated change of recording counts beside a speaker's own variation
@@ -23,11 +23,6 @@ class Labelled:
     def only(self, chosen: np.ndarray) -> "Labelled":
         return Labelled(self.vectors[chosen], self.speaker[chosen], self.recording[chosen], self.shifts)
 
-    def __add__(self, other: "Labelled") -> "Labelled":
-        columns = zip(*((one.vectors, one.speaker, one.recording) for one in (self, other)), strict=True)
-        vectors, speaker, recording = map(np.concatenate, columns)
-        return Labelled(vectors, speaker, recording, other.shifts)
-
 
 @dataclass(frozen=True)
 class Factors:
@@ -42,8 +37,10 @@ class Factors:
 
 def learnt_scores(references: Labelled, inputs: np.ndarray, training: Labelled | None = None) -> Factors:
     """Cosines to each speaker's mean, whitened by what the references and any training speech show."""
-    known = references + training if training else references
-    whitening = fit_whitening(known.vectors, known.speaker, _changes_of_recording(known))
+    known = filter(None, (references, training))
+    whitening = fit_whitening(
+        [variation(one.vectors, one.speaker, _changes_of_recording(one)) for one in known]
+    )
     scaled = whitening.scaled(references.vectors)
     divided = whitening.divided(scaled)
     lengths = _root(np.vecdot(scaled, divided))

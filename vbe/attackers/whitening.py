@@ -1,5 +1,6 @@
 """Whitening against the ways one speaker's vectors vary: the words, the room, the anonymiser's draw."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,21 +34,44 @@ class Whitening:
         return (scaled - solve(gram, rows @ scaled.T, assume_a="pos").T @ rows) / self.shrinkage
 
 
-def fit_whitening(vectors: np.ndarray, speaker: np.ndarray, nuisance: np.ndarray | None = None) -> Whitening:
-    """`nuisance` holds further rows of the covariance: changes that say nothing about the speaker."""
+@dataclass(frozen=True)
+class Variation:
+    """How one set of labelled vectors varies, as rows of covariances."""
+
+    mean: np.ndarray
+    within: np.ndarray
+    between: np.ndarray
+    examples: int
+
+
+def variation(vectors: np.ndarray, speaker: np.ndarray, nuisance: np.ndarray) -> Variation:
+    """`nuisance` holds further rows: changes that say nothing about the speaker."""
     mean = vectors.mean(axis=0, dtype=float)
     centred = (vectors - mean).astype(np.float32)
     names, means = centroids(centred, speaker)
     within = centred - means.astype(np.float32)[names.searchsorted(speaker)]
     within /= np.sqrt(max(len(vectors) - len(names), 1))
-    if nuisance is not None:
-        within = np.vstack([within, nuisance], dtype=np.float32)
-    # With one vector a speaker there is no such variation to go by.
-    scale = np.linalg.norm(within, axis=0) if within.any() else centred.std(axis=0)
+    return Variation(
+        mean, np.vstack([within, nuisance], dtype=np.float32), means / np.sqrt(len(names)), len(vectors)
+    )
+
+
+def fit_whitening(sets: Sequence[Variation]) -> Whitening:
+    """The first set is the speech under attack, and gives the mean. Others come from other corpora.
+
+    Each counts by the root of its size, so that a large corpus does not drown the one that matters.
+    """
+    sizes = np.array([one.examples for one in sets])
+    shares = np.sqrt(sizes) / np.sqrt(sizes).sum()
+    within, between = (
+        np.vstack([getattr(one, kind) * share**0.5 for one, share in zip(sets, shares.tolist(), strict=True)])
+        for kind in ("within", "between")
+    )
+    # With one vector a speaker there is no variation within one to go by.
+    scale = np.linalg.norm(within if within.any() else between, axis=0)
     # A value that hardly varied is not thereby reliable, so none is scaled up beyond the median.
     scale = np.maximum(scale, np.median(scale[scale > 0]) if scale.any() else 1)
-    rows = np.vstack([within, means * np.sqrt(BETWEEN_SPEAKERS / len(names))], dtype=np.float32)
+    rows = np.vstack([within, between * BETWEEN_SPEAKERS**0.5], dtype=np.float32)
     rows /= scale
-    return Whitening(
-        mean, scale, rows[rows.any(axis=1)], SHRINKAGE * (vectors.shape[1] / len(vectors)) ** 0.5
-    )
+    shrinkage = SHRINKAGE * np.sqrt(len(scale) * np.sum(shares**2 / sizes))
+    return Whitening(sets[0].mean, scale, rows[rows.any(axis=1)], float(shrinkage))

@@ -14,7 +14,7 @@ def best_of(estimates: Sequence[Estimate], by_input: np.ndarray, speaker: np.nda
     attacker, who is then scored on the speakers that it left out. A clear winner keeps its figure.
     """
     speakers, values = Speakers(speaker), np.array([one.value for one in estimates], float)
-    best, weights = int(values.argmax()), speakers.weights[1:]
+    best, weights = int(values.round(9).argmax()), speakers.weights[1:]
     totals = np.array([np.bincount(speakers.index, row) for row in by_input]).T
     picked = (weights @ totals + 1e-9 * (np.arange(len(values)) == best)).argmax(axis=1)
     picks = (weights == 0).T @ np.eye(len(values))[picked]
@@ -22,7 +22,7 @@ def best_of(estimates: Sequence[Estimate], by_input: np.ndarray, speaker: np.nda
     value = max(values[best] - (luck if luck > 1e-9 else 0), 0)
 
     close = np.flatnonzero(
-        (np.bincount(picked, minlength=len(values)) > 0.01 * len(picked)) | (values == values[best])
+        (np.bincount(picked, minlength=len(values)) > 0.01 * len(picked)) | (np.arange(len(values)) == best)
     )
     draws = np.array([estimates[at].resamples for at in close.tolist()], float)
     lows = np.array([estimates[at].low for at in close.tolist()], float)

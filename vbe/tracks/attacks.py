@@ -7,6 +7,7 @@ import numpy as np
 
 from vbe.attackers.back_end import Factors, Labelled, fused, learnt_scores, plain_scores
 from vbe.attackers.fusion import fusion_weights
+from vbe.attackers.length import length_correction
 from vbe.corpus.records import TrialList
 from vbe.progress import SILENT, Progress
 from vbe.tracks.evidence import Evidence, Learnt, Split, Vectors
@@ -89,8 +90,10 @@ def _attacks(
     references, lazy, learnt, trained = {}, {}, {}, {}
     for name, own in features.items():
         raw = Labelled(own.of(enrolled[0]), enrolled[1], recording)
-        references[name] = Labelled(prepared(raw.vectors, own.distance), enrolled[1], recording)
-        inputs = prepared(own.of(tested), own.distance)
+        known = prepared(raw.vectors, own.distance), own.lengths(enrolled[0])
+        correct = length_correction(*known)
+        references[name] = Labelled(correct(*known), enrolled[1], recording)
+        inputs = correct(prepared(own.of(tested), own.distance), own.lengths(tested))
         if name not in informed:
             lazy[name] = plain_scores(raw, own.of(tested), own.distance)
         learnt[name] = trained[name] = learnt_scores(references[name], inputs)

@@ -75,7 +75,7 @@ def _most_disclosing(evidence: Evidence, attackers: Sequence[Attacker]) -> Attac
     """Among equals, as when several identify everyone, the last, which is the most informed."""
     return max(
         contenders(attackers)[::-1],
-        key=lambda one: mean_disclosure(histogram(evidence.get(Ranks, *one))).item(),
+        key=lambda one: mean_disclosure(histogram(evidence.get(Ranks, *one))).round(9).item(),
     )
 
 
@@ -92,7 +92,9 @@ def _strongest(
     ):
         estimates = [figures[Key._make((*one, metric))] for one in rivals]
         at, estimate = best_of(estimates, np.array([by_input(one) for one in ranks]), ranks[0].speaker)
-        found |= labelled({f"strongest_{metric}": estimate}, *rivals[at])
+        found |= labelled(
+            {f"strongest_{metric}": estimate}, *(best if metric == "mean_disclosure" else rivals[at])
+        )
 
     # Supplied trial lists have different speakers, so each is tested alone, and their number allowed for.
     subsets = {one[2] for one in nulls}

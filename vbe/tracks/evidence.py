@@ -37,6 +37,10 @@ class Vectors:
     utterance: np.ndarray  # sorted
     embedding: np.ndarray
     distance: str
+    seconds: np.ndarray | float = 0.0  # of each utterance, where it is known
+
+    def lengths(self, utterances: np.ndarray) -> np.ndarray:
+        return np.broadcast_to(self.seconds, self.utterance.shape)[self.utterance.searchsorted(utterances)]
 
     def of(self, utterances: np.ndarray) -> np.ndarray:
         rows = self.utterance.searchsorted(utterances)
@@ -97,14 +101,21 @@ class Evidence:
     def get(self, kind: type[Record], *key: str) -> Record:
         if (kind, key) not in self._records:
             raise KeyError(f"There is no {kind.__name__} under {key}, only under {list(self.all(kind))}.")
+        if isinstance(
+            content := self._records[kind, key], bytes
+        ):  # a table of runs reads one of each run's dozens
+            with np.load(io.BytesIO(content)) as arrays:
+                values = {field: array if array.ndim else array.item() for field, array in arrays.items()}
+            self._records[kind, key] = kind(**values)
         return self._records[kind, key]
 
     def all(self, kind: type[Record]) -> dict[tuple[str, ...], Record]:
-        return {key: record for (filed, key), record in self._records.items() if filed is kind}
+        return {key: self.get(kind, *key) for filed, key in list(self._records) if filed is kind}
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         """Each record as a name such as `ranks/dvector/ignorant/all.npz` and the bytes of that file."""
-        for (kind, key), record in self._records.items():
+        for kind, key in list(self._records):
+            record: Any = self.get(kind, *key)
             buffer = io.BytesIO()
             np.savez(buffer, allow_pickle=False, **{f.name: getattr(record, f.name) for f in fields(record)})
             parts = [quote(part, safe="").replace(".", "%2E") for part in key]
@@ -115,7 +126,5 @@ class Evidence:
         evidence = cls()
         for name, content in files:
             kind, *key = name.removesuffix(".npz").split("/")
-            with np.load(io.BytesIO(content)) as arrays:
-                values = {field: array if array.ndim else array.item() for field, array in arrays.items()}
-            evidence.add(KINDS[kind](**values), *map(unquote, key))
+            evidence._records[KINDS[kind], tuple(map(unquote, key))] = content
         return evidence

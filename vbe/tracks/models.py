@@ -42,6 +42,11 @@ def run_model(outcome: Outcome, model: Extractor, speech: Speech) -> dict[str, l
 
 def embed(outcome: Outcome, feature: Feature, speech: Speech) -> dict[str, Vectors]:
     return {
-        version: Vectors(np.array([u.id for u in speech[version]]), np.stack(results), feature.distance)
+        version: Vectors(
+            np.array([u.id for u in speech[version]]),
+            np.stack(results),
+            feature.distance,
+            np.array([u.seconds for u in speech[version]]),
+        )
         for version, results in run_model(outcome, feature, speech).items()
     }

@@ -1,11 +1,13 @@
 """Other speakers' speech as an attacker's training: whether it is fair, and whether it is the system's."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from vbe.attackers import training_speech
 from vbe.attackers.back_end import Labelled
+from vbe.attackers.length import length_correction
 from vbe.attackers.rerecording import Rerecorded
 from vbe.corpus.speech import Corpus, Utterance
 from vbe.errors import InputError
@@ -40,7 +42,7 @@ def check_training(training: Corpus, evaluated: Sequence[Utterance]) -> None:
 def embed_training(outcome: Outcome, features: Mapping[str, Feature], corpus: Corpus) -> Training:
     speaker, recording = np.array([(u.speaker, u.recording) for u in corpus.utterances]).T
     some = np.random.default_rng(outcome.settings.seed).permutation(len(speaker))[:RERECORDED]
-    labelled = {}
+    labelled, seconds = {}, np.array([u.seconds for u in corpus.utterances])
     for name, feature in features.items():
         plain, moved = (
             extract(
@@ -58,7 +60,11 @@ def embed_training(outcome: Outcome, features: Mapping[str, Feature], corpus: Co
         vectors, rerecorded = (prepared(np.stack(one), feature.distance) for one in (plain, moved))
         labelled[name] = Labelled(vectors, speaker, recording, rerecorded - vectors[some])
     seen = frozenset(name for name, one in features.items() if one.training_speakers & set(corpus.speakers))
-    return Training(labelled, scenario_of(outcome, labelled), seen)
+    corrected = {
+        name: replace(own, vectors=length_correction(own.vectors, seconds)(own.vectors, seconds))
+        for name, own in labelled.items()
+    }
+    return Training(corrected, scenario_of(outcome, labelled), seen)
 
 
 def scenario_of(outcome: Outcome, training: Mapping[str, Labelled]) -> str:

@@ -16,6 +16,7 @@ from vbe.utility.recognisers import load_recogniser
 from vbe.utility.words import normalise
 
 BINS = 4096
+LOG_COUNTS = np.linspace(0.5, 4.5, 9)
 
 
 def word_vectors(outcome: Outcome, utterances: Sequence[Utterance]) -> Vectors | None:
@@ -33,4 +34,7 @@ def word_vectors(outcome: Outcome, utterances: Sequence[Utterance]) -> Vectors |
     used = np.zeros((len(texts), BINS), bool)
     for row, text in zip(used, texts, strict=True):
         row[[zlib.crc32(word.encode()) % BINS for word in text.split()]] = True
-    return Vectors(np.array([u.id for u in utterances]), unit(used).astype(np.float16), "cosine")
+    # How much is said counts here, as it is taken out of the voice's cues.
+    amount = np.exp(-np.square(np.log1p([[len(text.split())] for text in texts]) - LOG_COUNTS) / 0.5)
+    vectors = np.c_[unit(used), 0.3 * amount].astype(np.float16)
+    return Vectors(np.array([u.id for u in utterances]), vectors, "cosine")
