@@ -29,6 +29,8 @@ from vbe.metrics.row import Metric
 from vbe.progress import Progress
 from vbe.report.board import board_csv
 from vbe.report.exports import export_run
+from vbe.report.notebook import show_in_notebooks
+from vbe.report.study_exports import export_study
 from vbe.settings import Settings
 from vbe.store.bundles import import_run, recompute_run
 from vbe.store.records import Run, RunSummary
@@ -42,10 +44,16 @@ from vbe.store.runs import (
     publish_run,
     rename_run,
 )
+from vbe.studies.anonymisers import study
 from vbe.studies.compare import Comparison, compare_runs
+from vbe.studies.protections import study_protections
 from vbe.studies.purifiers import try_purifiers
+from vbe.studies.systems import Sweep
+from vbe.studies.table import Study, table_runs
 from vbe.tracks.evidence import Evidence
 from vbe.train import train_attacker, train_purifier
+
+show_in_notebooks()
 
 __all__ = [
     "Benchmark",
@@ -65,6 +73,8 @@ __all__ = [
     "Run",
     "RunSummary",
     "Settings",
+    "Study",
+    "Sweep",
     "VbeError",
     "arr",
     "board_csv",
@@ -82,6 +92,7 @@ __all__ = [
     "evaluate_scores",
     "evaluate_voiceprivacy",
     "export_run",
+    "export_study",
     "freeze_librispeech",
     "freeze_privacy",
     "freeze_purification",
@@ -97,6 +108,9 @@ __all__ = [
     "recompute_run",
     "rename_run",
     "run_demo",
+    "study",
+    "study_protections",
+    "table_runs",
     "train_attacker",
     "train_purifier",
     "try_purifiers",

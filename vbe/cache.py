@@ -43,6 +43,11 @@ class Cache:
                 return np.load(io.BytesIO(payload))
         return None
 
+    def place(self, digest: str) -> Path:
+        """Where a result that is a whole folder lies, or is to be written."""
+        places = [folder / digest for folder in self._folders]
+        return next(filter(Path.exists, places), places[-1])
+
     def put(self, digest: str, value: np.ndarray) -> None:
         buffer = io.BytesIO()
         np.save(buffer, value, allow_pickle=False)

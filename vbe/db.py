@@ -9,4 +9,4 @@ from typing import TYPE_CHECKING
 __path__ = [str(Path(__file__).resolve().parents[1] / "db")]
 
 if TYPE_CHECKING:
-    from db import accounts, boards, copies, database, jobs, runs, schema  # noqa: F401
+    from db import accounts, boards, copies, database, jobs, runs, schema, studies  # noqa: F401

@@ -46,7 +46,7 @@ def evaluate_privacy(
     `train` (other speakers, anonymised the same way) adds the semi-informed scenario.
     """
     name, limits = begin(name, anonymised, store), filing.limits
-    trials, genders = _read_lists(lists, limits)
+    trials, genders = read_lists(lists, limits)
     sources = {"original": original, "anonymised": anonymised}
     with (
         opened(sources, settings.speakers, limits, progress, privacy.listed_speakers(trials)) as corpora,
@@ -100,7 +100,7 @@ def evaluate_embeddings(
         begin(name, "vectors" if isinstance(embeddings, Mapping) else embeddings, store),
         filing.limits,
     )
-    trials, genders = _read_lists(lists, limits)
+    trials, genders = read_lists(lists, limits)
     known = privacy.listed_speakers(trials)
 
     def read(one: Location | Arrays) -> Embeddings:
@@ -196,7 +196,7 @@ def _finish(outcome: Outcome, name: str, filing: Filing, store: bool) -> Run:
     return save(outcome, name, filing) if store else unsaved(outcome, name)
 
 
-def _read_lists(lists: Location | None, limits: Limits) -> tuple[dict[str, TrialList], dict[str, str]]:
+def read_lists(lists: Location | None, limits: Limits) -> tuple[dict[str, TrialList], dict[str, str]]:
     if lists is None:
         return {}, {}
     return read_trial_lists(path_of(lists), limits), read_list_genders(path_of(lists), limits)

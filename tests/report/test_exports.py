@@ -105,9 +105,8 @@ def test_comparison_pairs_only_runs_on_the_same_inputs(home, tmp_path):
     assert gap.high < 0
     assert {(row.value, row.low, row.high) for row in same} == {(0, 0, 0)}
     assert other == []
-    assert {row[-1] for row in comparison_sections(comparison)[0].tables[-1].rows} == {
-        "not comparable: other inputs"
-    }
+    verdicts = {row[-1] for row in comparison_sections(comparison)[1].tables[-1].rows}
+    assert verdicts == {"not comparable: another N (10 and 12 speakers)"}
 
 
 def test_asking_for_what_a_run_lacks_lists_what_it_has(home, tmp_path):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from numbers import Real
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
@@ -42,34 +43,43 @@ def split_source(name: Spec) -> tuple[str, str | None]:
     return base, source if equals else None
 
 
-def check_choice(name: Spec, snr: float | None = None, semitones: float | None = None) -> None:
-    base, source = split_source(name)
-    if not is_own(name) and base not in BASELINES:
+@dataclass(frozen=True)
+class Option:
+    label: str
+    baselines: tuple[str, ...]
+    least: float
+    most: float
+
+
+OPTIONS = {
+    "snr": Option("SNR", tuple(PROTECTIONS), *SNR_RANGE),
+    "semitones": Option("semitones", ("pitch",), -MOST_SEMITONES, MOST_SEMITONES),
+    "alpha": Option("McAdams coefficient", ("mcadams",), 0.1, 1),
+}
+
+
+def check_choice(name: Spec, **options: float | None) -> None:
+    if not is_own(name) and name not in BASELINES:
         raise InputError(
             f"There is no baseline called {name!r}: use one of {', '.join(BASELINES)}, or your own as "
             "file.py:name or module:name."
         )
-    if source is not None and not (source and base in _WITH_SOURCE):
-        raise InputError(f"{name} cannot be used: give {base} alone, bridge=FOLDER or ensemble=ENCODERS.")
-    if snr is not None and base not in PROTECTIONS:
-        raise InputError(
-            f"The baseline {without_folders(name)} has no SNR to set: leave it out, or use protect."
-        )
-    if snr is not None and not SNR_RANGE[0] <= snr <= SNR_RANGE[1]:
-        raise InputError(f"An SNR of {snr:g} dB is out of range: give {SNR_RANGE[0]} to {SNR_RANGE[1]} dB.")
-    if semitones is not None and name != "pitch":
-        raise InputError(
-            f"The baseline {without_folders(name)} has no semitones to set: leave them out, or use pitch."
-        )
-    if semitones is not None and not abs(semitones) <= MOST_SEMITONES:
-        raise InputError(
-            f"A shift of {semitones:g} semitones is out of range: give -{MOST_SEMITONES} to {MOST_SEMITONES}."
-        )
+    for key, value in options.items():
+        if key not in OPTIONS:
+            raise InputError(f"No baseline has a parameter called {key}: use {', '.join(OPTIONS)}.")
+        option = OPTIONS[key]
+        if value is not None and name not in option.baselines:
+            raise InputError(
+                f"The baseline {without_folders(name)} has no {option.label} to set: leave it out, or use "
+                f"{option.baselines[0]}."
+            )
+        if value is not None and not (isinstance(value, Real) and option.least <= value <= option.most):
+            raise InputError(
+                f"{value} is out of range for the {option.label}: give {option.least:g} to {option.most:g}."
+            )
 
 
-def load_baseline(name: str, snr: float | None = None, semitones: float | None = None) -> Transform:
-    check_choice(name, snr, semitones)
-    base, source = split_source(name)
-    options = {"snr": snr, "semitones": semitones, "source": source}
+def load_baseline(name: str, **options: float | None) -> Transform:
+    check_choice(name, **options)
     given = {key: value for key, value in options.items() if value is not None}
-    return partial(resolve_name(BASELINES[base].function), **given)
+    return partial(resolve_name(BASELINES[name].function), **given)

@@ -39,19 +39,18 @@ def write_baseline(
     out: str | Path,
     *,
     seed: int = 0,
-    snr: float | None = None,
-    semitones: float | None = None,
     speakers: str | None = None,
     limits: Limits = DESKTOP,
     progress: Progress = SILENT,
+    **options: float | None,
 ) -> Corpus:
     """Write the baseline's version of the speech at `source`, whose speakers need not be known.
 
-    `name` is a baseline, or the user's own function from wave to wave. `snr` is for a protection, and
-    `semitones` for pitch. The result lists the new files, and in `left_out` the input that failed the
-    audio check.
+    `name` is a baseline, or the user's own function from wave to wave. The options are `snr` for a
+    protection, `semitones` for pitch and `alpha` for mcadams. The result lists the new files, and in
+    `left_out` the input that failed the audio check.
     """
-    check_choice(name, snr, semitones)
+    check_choice(name, **options)
     source, out = Path(source).expanduser(), Path(out)
     require_outside(_absolute(out), _absolute(source))
     require_empty(_absolute(out))
@@ -64,7 +63,7 @@ def write_baseline(
         base, folder = split_source(name)
         for warning in check_speakers(folder, corpus.speakers) if base == "bridge" else ():
             progress.note(f"Warning: {warning}")
-        return _write(name, corpus, _absolute(out), seed, progress, snr=snr, semitones=semitones)
+        return _write(name, corpus, _absolute(out), seed, progress, **options)
 
 
 def write_corpus(
@@ -73,14 +72,13 @@ def write_corpus(
     out: Path,
     *,
     seed: int = 0,
-    snr: float | None = None,
-    semitones: float | None = None,
     progress: Progress = SILENT,
+    **options: float | None,
 ) -> Corpus:
     """The same for a corpus that is open and checked. The result is unchecked: open `out` to score it."""
     if corpus.layout not in ("Kaldi", "manifest"):  # a list's root is only the folder that it lies in
         require_outside(_absolute(out), corpus.root)
-    return _write(name, corpus, _absolute(out), seed, progress, snr=snr, semitones=semitones)
+    return _write(name, corpus, _absolute(out), seed, progress, **options)
 
 
 def generator(seed: int, utterance: str) -> np.random.Generator:

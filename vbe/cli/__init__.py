@@ -6,7 +6,7 @@ import sys
 import typer
 
 from vbe import __version__
-from vbe.cli import attacker, baseline, benchmark, hosting, purifier, runs, tracks
+from vbe.cli import attacker, baseline, benchmark, hosting, purifier, runs, study, tracks
 from vbe.errors import InputError, VbeError
 
 INTERRUPTED = 130
@@ -19,10 +19,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(tracks.app)
+app.add_typer(study.app)
 app.add_typer(baseline.app)
 app.add_typer(hosting.app)
 app.add_typer(attacker.app, name="attacker")
 app.add_typer(purifier.app, name="purifier")
+runs.app.add_typer(study.runs)
 app.add_typer(runs.app, name="runs")
 app.add_typer(benchmark.app, name="benchmark")
 app.add_typer(hosting.accounts, name="accounts")

@@ -33,6 +33,9 @@ def baseline(
         float | None,
         typer.Option(help=f"For pitch: up, or down if negative. Default: {DEFAULT_SEMITONES:g}."),
     ] = None,
+    alpha: Annotated[
+        float | None, typer.Option(help="For mcadams: one coefficient. Default: random.")
+    ] = None,
     speakers: options.Speakers = None,
 ) -> None:
     """Anonymise, protect or purify speech with a reference system, or with your own function."""
@@ -40,7 +43,15 @@ def baseline(
 
     with console.progress_bars() as progress:
         written = vbe.write_baseline(
-            name, source, out, seed=seed, snr=snr, semitones=semitones, speakers=speakers, progress=progress
+            name,
+            source,
+            out,
+            seed=seed,
+            snr=snr,
+            semitones=semitones,
+            alpha=alpha,
+            speakers=speakers,
+            progress=progress,
         )
     for item in written.left_out:
         console.say(f"Warning: left out {item.name} ({item.reason}).", console.ERR, "yellow")

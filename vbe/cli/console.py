@@ -146,7 +146,7 @@ def print_sections(sections: Sequence[Section]) -> None:
     """All of a page but its plots."""
     for section in sections:
         if section.text:
-            say(f"\n{section.title}", style="bold")
+            say(f"\n{section.title}" if section.title else "", style="bold")
             say(section.text)
         for item in section.misheard:
             words = (said if said == heard else f"[{said} -> {heard}]" for said, heard in item.differences)

@@ -73,7 +73,9 @@ def compare(
     if as_json:
         console.print_json(comparison.as_json())
     else:
-        console.print_sections([section for section in comparison_sections(comparison) if section.tables])
+        console.print_sections(
+            [section for section in comparison_sections(comparison) if section.tables or not section.title]
+        )
 
 
 @app.command()
@@ -82,7 +84,8 @@ def export(
     file_format: Annotated[
         str,
         typer.Option(
-            "--format", help="csv, json, latex, html, figures, analysis, or bundle (with embeddings)."
+            "--format",
+            help="csv, json, latex, markdown, html, figures, analysis, or bundle (with embeddings).",
         ),
     ] = "csv",
     out: Out = None,

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 
@@ -19,6 +21,17 @@ from vbe.progress import SILENT, Progress
 BATCH_UTTERANCES = 16
 BATCH_SECONDS = 160
 _HEARTBEAT_SECONDS = 0.5
+_own_results: ContextVar[dict[tuple[str, ...], np.ndarray] | None] = ContextVar("own results", default=None)
+
+
+@contextmanager
+def sharing_own_results() -> Iterator[None]:
+    """Within one piece of work, such as a study, the user's own model need not meet a wave twice."""
+    token = _own_results.set({})
+    try:
+        yield
+    finally:
+        _own_results.reset(token)
 
 
 def extract(
@@ -58,14 +71,16 @@ def _extract_own(
     extractor: Extractor, utterances: Sequence[Utterance], progress: Progress, stage: str
 ) -> list[np.ndarray]:
     progress.start(stage or extractor.card.name, sum(utterance.seconds for utterance in utterances))
-    results = []
+    shared, card = _own_results.get(), extractor.card
+    results = {} if shared is None else shared
     for utterance in utterances:
-        with blamed(extractor.card.name, utterance.id):
-            results += extractor.extract([load_audio(utterance)])
-        require_unchanged([utterance])
-        _require_finite(results[-1], utterance, extractor)
+        if (key := (card.name, card.recipe, utterance.digest)) not in results:
+            with blamed(card.name, utterance.id):
+                [results[key]] = extractor.extract([load_audio(utterance)])
+            require_unchanged([utterance])
+            _require_finite(results[key], utterance, extractor)
         progress.advance(utterance.seconds)
-    return results
+    return [results[card.name, card.recipe, utterance.digest] for utterance in utterances]
 
 
 def _batches(utterances: Sequence[Utterance]) -> Iterator[Batch]:

@@ -50,7 +50,7 @@ def sheet(plots: Sequence[Plot], file_format: str) -> bytes:
         figure.set_layout_engine("constrained")
         grid = figure.add_gridspec(len(rows), width)
         for y, row in enumerate(rows):
-            for x, plot in enumerate(row, width - len(row)):
+            for x, plot in enumerate(row):
                 plot.draw(figure.add_subplot(grid[y, x], title=plot.title))
         figure.savefig(buffer, format=file_format, dpi=200)
     return buffer.getvalue()

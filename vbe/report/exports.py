@@ -14,8 +14,9 @@ from vbe.corpus.records import VerifierScores
 from vbe.errors import InputError
 from vbe.metrics.ranks import Ranks
 from vbe.metrics.row import Metric
+from vbe.report import markdown
 from vbe.report.latex import latex_table
-from vbe.report.methods import utility_methods
+from vbe.report.methods import methods, utility_methods
 from vbe.report.results import detail_tables, main_tables
 from vbe.report.sections import sections
 from vbe.report.table import Number, Table
@@ -62,8 +63,16 @@ def _latex(run: Run, _: Evidence) -> bytes:
     remarks += [f"Not measured: {name}" for name in run.unavailable]
     comments = [f"% {' '.join(remark.split())}" for remark in remarks]
     return "\n".join(
-        [*comments, *(latex_table(table, about, _slug(f"run {run.id} {table.title}")) for table in tables)]
+        [*comments, *(latex_table(table, about, slug(f"run {run.id} {table.title}")) for table in tables)]
     ).encode()
+
+
+def _markdown(run: Run, evidence: Evidence) -> bytes:
+    tables = map(markdown.markdown_table, [*main_tables(run.metrics), *detail_tables(run.metrics)])
+    name, *remarks, method = map(
+        markdown.escaped, [run.name, run.headline, *run.warnings, methods(run, evidence)]
+    )
+    return "\n\n".join([f"## {name}", *remarks, *tables, "### Methods", f"{method}\n"]).encode()
 
 
 def _report(run: Run, evidence: Evidence) -> bytes:
@@ -78,16 +87,14 @@ def _figures(run: Run, evidence: Evidence) -> bytes:
     drawn = [section for section in sections(run, evidence) if section.plots]
     if not drawn:
         raise InputError(f"Run {run.id} has no ranks or verifier scores to plot.")
-    sheets = [(f"{_slug(s.title)}.{kind}", sheet(s.plots, kind)) for s in drawn for kind in ("pdf", "png")]
-    panels = [(f"panels/{_slug(plot.title)}.pdf", sheet([plot], "pdf")) for s in drawn for plot in s.plots]
+    sheets = [(f"{slug(s.title)}.{kind}", sheet(s.plots, kind)) for s in drawn for kind in ("pdf", "png")]
+    panels = [(f"panels/{slug(plot.title)}.pdf", sheet([plot], "pdf")) for s in drawn for plot in s.plots]
     return zip_bytes([*sheets, *panels])
 
 
 def _analysis(run: Run, evidence: Evidence) -> bytes:
     """Every table of the run's page, and the per-utterance results at full precision."""
-    files = [
-        (f"{_slug(t.title)}.csv", _table_csv(t)) for part in sections(run, evidence) for t in part.tables
-    ]
+    files = [(f"{slug(t.title)}.csv", table_csv(t)) for part in sections(run, evidence) for t in part.tables]
     kinds: dict[str, type] = {
         "ranks": Ranks,
         "scores": VerifierScores,
@@ -100,11 +107,11 @@ def _analysis(run: Run, evidence: Evidence) -> bytes:
             if isinstance(record, Ranks):
                 columns["rank"] = record.middle
             content = csv_bytes(list(columns), zip(*(c.tolist() for c in columns.values()), strict=True))
-            files.append((f"utterances/{_slug(' '.join([name, *key]))}.csv", content))
+            files.append((f"utterances/{slug(' '.join([name, *key]))}.csv", content))
     return zip_bytes(files)
 
 
-def _table_csv(table: Table) -> bytes:
+def table_csv(table: Table) -> bytes:
     """A figure with an interval becomes three columns of numbers."""
     columns: dict[str, list[object]] = {}
     for at, title in enumerate(table.columns):
@@ -116,7 +123,7 @@ def _table_csv(table: Table) -> bytes:
     return csv_bytes(list(columns), zip(*columns.values(), strict=True))
 
 
-def _slug(text: str) -> str:
+def slug(text: str) -> str:
     return re.sub(r"\W+", "-", text.lower())
 
 
@@ -125,6 +132,7 @@ FORMATS: dict[str, tuple[str, Callable[[Run, Evidence], bytes]]] = {
     "csv": (".csv", _csv),
     "json": (".json", _json),
     "latex": (".tex", _latex),
+    "markdown": (".md", _markdown),
     "html": (".html", _report),
     "figures": (".figures.zip", _figures),
     "analysis": (".analysis.zip", _analysis),

@@ -1,5 +1,7 @@
 """How a run was made, as a paragraph for a paper and as a table."""
 
+from collections.abc import Mapping
+
 from vbe.metrics.row import grouped
 from vbe.report.table import Table
 from vbe.store.records import Run
@@ -22,6 +24,10 @@ def methods(run: Run, evidence: Evidence) -> str:
     data = "; ".join(f"{version}: {about['found']}" for version, about in made["data"].items())
     source = "audio" if run.source == "audio" else f"{run.source} that the user supplied"
     sentences = [f"Evaluated with vbe {made['version']} from {source} ({data})."]
+    if run.source == "audio":
+        sentences.append("Audio is read as mono at 16 kHz.")
+    if left_out := len(made["left_out"]):
+        sentences.append(f"{left_out} files or speakers were left out; the run lists them.")
     if run.synthetic:
         sentences.append("The voices are synthetic.")
     if split:
@@ -46,17 +52,21 @@ def methods(run: Run, evidence: Evidence) -> str:
             "held to the observed share at rank 1. The chance floor simulates uniform ranks, and the leak "
             "test permutes speakers."
         )
-    if lists := sorted({m.subset for m in run.metrics if m.metric == "eer"} - {"all"}):
+    if lists := sorted({m.subset for m in run.metrics if m.metric == "eer"} - {"all", POOLED}):
         pooled = ", and ranks use their enrolment and trial speech together" if split else ""
         sentences.append(f"EER follows the trial lists {', '.join(lists)}{pooled}.")
     sentences += _attack_methods(run)
     if models:
-        each = "; ".join(
-            f"{name} ({_join(card['source'], card['revision'][:12], card['engine'], card['precision'])})"
-            for name, card in models.items()
-        )
+        each = "; ".join(f"{name} ({_card(card, 12)})" for name, card in models.items())
         sentences.append(f"Models: {each}.")
-    return " ".join([*sentences, *utility_methods(run), "Intervals are 95%, from resampling speakers."])
+    sentences += [*utility_methods(run), "Intervals are 95%, from 1,000 resamples of speakers."]
+    if libraries := _libraries(run):
+        sentences.append(f"Libraries: {libraries}.")
+    return " ".join(sentences)
+
+
+def _libraries(run: Run) -> str:
+    return ", ".join(f"{name} {version}" for name, version in run.provenance.get("libraries", {}).items())
 
 
 def _attack_methods(run: Run) -> list[str]:
@@ -69,11 +79,15 @@ def _attack_methods(run: Run) -> list[str]:
     if "reference-informed" in scenarios and run.source != "scores":
         sentences.append(
             "The reference-informed attackers whiten each feature by the labelled references, standardise "
-            "each input's scores over them, and are fused with weights cross-validated on them."
+            "each input's scores over them, and are fused with weights cross-validated on them. Their EER "
+            "is on log odds against the other references."
         )
     if "training" in run.provenance["data"]:
         kind = "other-trained" if "other-trained" in scenarios else "semi-informed"
-        sentences.append(f"The {kind} attackers are back ends that also learn from the training speakers.")
+        sentences.append(
+            f"The {kind} attackers are back ends that also learn from the training speakers, and from "
+            "simulated changes of recording."
+        )
     if any(m.metric == "strongest_p" for m in run.metrics):
         sentences.append(
             "The strongest attacker's figures are scored on speakers who had no part in choosing it, and its "
@@ -84,25 +98,21 @@ def _attack_methods(run: Run) -> list[str]:
 
 def utility_methods(run: Run) -> list[str]:
     scored, settings = run.provenance.get("utility", {}), run.provenance["settings"]
-    return [measure.method(scored[name], settings) for name, measure in measures().items() if name in scored]
+    return [
+        measure.method(scored[name], settings, run.provenance["models"])
+        for name, measure in measures().items()
+        if name in scored
+    ]
 
 
 def provenance_table(run: Run) -> Table:
     made = run.provenance
     rows = [["Made", f"{run.created:%Y-%m-%d %H:%M} UTC, vbe {made['version']}, Python {made['python']}"]]
+    rows += [["Libraries", _libraries(run)]] if _libraries(run) else []
     rows += [
         [f"Data: {name}", f"{d['found']}; fingerprint {d['fingerprint']}"] for name, d in made["data"].items()
     ]
-    rows += [
-        [
-            f"Model: {name}",
-            _join(
-                *(card[part] for part in ("source", "revision", "engine", "precision")),
-                f"recipe {card['recipe']}",
-            ),
-        ]
-        for name, card in made["models"].items()
-    ]
+    rows += [[f"Model: {name}", _card(card)] for name, card in made["models"].items()]
     chosen = {
         name: value for name, value in made["settings"].items() if value is not None and value is not False
     }
@@ -122,6 +132,11 @@ def provenance_table(run: Run) -> Table:
 def left_out_table(run: Run) -> Table:
     rows = [[item["name"], item["from"], item["reason"]] for item in run.provenance["left_out"]]
     return Table("Left out", ["Name", "From", "Why"], rows, labels=3, explain_rows=False)
+
+
+def _card(card: Mapping[str, str], digits: int | None = None) -> str:
+    parts = card["source"], card["revision"][:digits], card["engine"], card["precision"]
+    return _join(*parts, f"recipe {card['recipe']}")
 
 
 def _join(*parts: str) -> str:

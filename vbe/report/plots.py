@@ -93,12 +93,12 @@ def trade_off(points: Sequence[tuple[str, float, float]], front: Sequence[int], 
         axes.margins(0.1, 0.2)
         axes.legend(loc="lower right", bbox_to_anchor=(1, 0.93))
         named = dict.fromkeys([*front[:12], *(range(len(wer)) if len(wer) <= 12 else ())])
-        _name_points(axes, [(points[at][0][:30], wer[at], score[at]) for at in named])
+        name_points(axes, [(points[at][0][:30], wer[at], score[at]) for at in named])
 
     return Plot("Against the words lost", draw, content=(label, *points))
 
 
-def _name_points(axes: Axes, points: Sequence[tuple[str, float, float]]) -> None:
+def name_points(axes: Axes, points: Sequence[tuple[str, float, float]]) -> None:
     """Above each point, or else below it. A name that would cover an earlier one is left out."""
     middle = np.mean(axes.get_xlim())
     taken: list[Bbox] = []

@@ -19,7 +19,7 @@ def restoration_table(metrics: Sequence[Metric]) -> Table:
     ]
     if len(rows) > 1:
         rows.append({"Verifier": "mean", "ARR %": cell(groups["mean", "purified", "all"]["arr"], "arr")})
-    return Table("Restoration", *_filled(rows), INTERVALS)
+    return Table("Restoration", *filled(rows), INTERVALS)
 
 
 def _verifier_row(name: str, purified: Group, clean: Group) -> dict[str, Cell]:
@@ -54,7 +54,7 @@ def purifier_table(runs: Sequence[Run]) -> Table:
         for (protection, blocked), own in alike.items()
     ]
     note = f"{' '.join(sentences)} {INTERVALS} A low ARR shows only that this purifier failed."
-    return Table("Purifiers against verifiers", *_filled(rows), note, explain_rows=False)
+    return Table("Purifiers against verifiers", *filled(rows), note, explain_rows=False)
 
 
 def _purifier_row(run: Run, verifiers: Sequence[str]) -> dict[str, Cell]:
@@ -107,9 +107,7 @@ def speaker_table(evidence: Evidence) -> Table:
         blocked_in_all += stopped
     order = sorted(rows, key=lambda speaker: -restored_in_all[speaker] / (blocked_in_all[speaker] or 1))
     note = "Of each speaker's utterances that the protection blocked, those that are verified again."
-    return Table(
-        "Speakers, most restored first", *_filled([rows[s] for s in order]), note, explain_rows=False
-    )
+    return Table("Speakers, most restored first", *filled([rows[s] for s in order]), note, explain_rows=False)
 
 
 def _verifiers(metrics: Sequence[Metric]) -> dict[str, Group]:
@@ -130,7 +128,7 @@ def _impostors(group: Group) -> Cell:
     return number(rate.value, "impostor_rate") if rate and rate.value is not None else ""
 
 
-def _filled(rows: Sequence[Mapping[str, Cell]]) -> tuple[list[str], list[list[Cell]]]:
+def filled(rows: Sequence[Mapping[str, Cell]]) -> tuple[list[str], list[list[Cell]]]:
     """The columns that hold anything, and the rows under them."""
     titles = dict.fromkeys(title for row in rows for title in row)
     columns = [title for title in titles if any(row.get(title) for row in rows)]

@@ -18,7 +18,7 @@ from vbe.settings import DEFAULTS
 from vbe.store.database import reading
 from vbe.store.records import Run
 from vbe.store.runs import checked_name, get_evidence, get_run, save
-from vbe.tracks.evidence import Evidence
+from vbe.tracks.evidence import KINDS, Evidence
 from vbe.tracks.measure import completed, measure
 from vbe.tracks.outcome import Outcome, rows
 
@@ -47,11 +47,14 @@ def import_run(path: str | Path) -> Run:
     path = Path(path).expanduser()
     try:
         about, evidence = _read(path)
+        for kind in KINDS.values():  # so that a damaged record shows now
+            evidence.all(kind)
         evidence = completed(about["track"], evidence)
         outcome = Outcome(
             about["track"], about["source"], DEFAULTS, SILENT, evidence, measure(about["track"], evidence)
         )
         outcome.warnings, outcome.unavailable = list(about["warnings"]), dict(about["unavailable"])
+        del outcome.provenance["libraries"]  # these did not make it
         outcome.provenance |= about["provenance"]
         claimed = [Metric(**row) for row in about["metrics"]]
         uid, name, created = (

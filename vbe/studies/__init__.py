@@ -1,1 +1,1 @@
-"""Work on several runs at once."""
+"""Work on several runs at once: studies of many systems, their table, and comparisons."""

@@ -14,9 +14,12 @@ from vbe.metrics.ranks import Ranks
 from vbe.metrics.row import Metric, grouped
 from vbe.store.records import Run
 from vbe.store.runs import HOST, Visitor, get_evidence, get_run
+from vbe.studies.obstacles import models_of, other_inputs
+from vbe.studies.table import Study, table_runs
 from vbe.tracks.evidence import Evidence, Split, Threshold, Vectors
 from vbe.tracks.measure import measure
 from vbe.tracks.outcome import Key, fingerprint
+from vbe.tracks.strongest import SEVERAL
 from vbe.utility.base import measures
 
 MAX_RUNS = 6
@@ -39,6 +42,7 @@ class Comparison:
     runs: list[Run]
     pairs: dict[int, list[Pair]]  # for each run after the first
     ranks: dict[int, dict[tuple[str, ...], Ranks]]  # for each run, by attacker
+    study: Study | None  # privacy runs under their strongest attackers
 
     @property
     def differences(self) -> dict[int, list[Metric]]:
@@ -59,7 +63,7 @@ def compare_runs(run_ids: Sequence[int], visitor: Visitor = HOST) -> Comparison:
     """Each run against the first."""
     run_ids = list(dict.fromkeys(run_ids))
     if not 2 <= len(run_ids) <= MAX_RUNS:
-        raise InputError(f"Choose 2 to {MAX_RUNS} different runs to compare.")
+        raise InputError(f"Choose 2 to {MAX_RUNS} different runs to compare; vbe runs table takes more.")
     runs = [get_run(run_id, visitor) for run_id in run_ids]
     if len({run.track for run in runs}) > 1:
         raise InputError(
@@ -75,14 +79,28 @@ def compare_runs(run_ids: Sequence[int], visitor: Visitor = HOST) -> Comparison:
     pairs: dict[int, list[Pair]] = {run.id: [] for run in runs[1:]}
     for run in runs[1:]:
         for key, base in figures[first.id].items():
-            if METRICS[key.metric].compared and (other := figures[run.id].get(key)):
+            if (
+                METRICS[key.metric].compared
+                and key.subset not in SEVERAL
+                and (other := figures[run.id].get(key))
+            ):
                 ours, theirs = (_basis(one, evidence[one.id], key) for one in (run, first))
                 differing = (what for what in ours if not all(map(np.array_equal, ours[what], theirs[what])))
                 obstacle = next((f"other {what}" for what in differing), "")
+                if idle := [
+                    one.id
+                    for one, own in ((first, base), (run, other))
+                    if own.value is None and key.metric == "arr"
+                ]:
+                    obstacle = f"nothing was blocked in run {idle[0]}"
+                elif obstacle == "other inputs":
+                    obstacle = other_inputs(first, run, (evidence[first.id], evidence[run.id]))
                 pairs[run.id].append(
                     Pair(key, base, other, None if obstacle else difference(other, base), obstacle)
                 )
-    return Comparison(runs, pairs, {run_id: own.all(Ranks) for run_id, own in evidence.items()})
+    ranks = {run_id: own.all(Ranks) for run_id, own in evidence.items()}
+    ranked = first.track == "privacy" and all(ranks.values())
+    return Comparison(runs, pairs, ranks, table_runs(run_ids, visitor) if ranked else None)
 
 
 def _basis(run: Run, evidence: Evidence, key: Key) -> dict[str, list[Any]]:
@@ -91,7 +109,7 @@ def _basis(run: Run, evidence: Evidence, key: Key) -> dict[str, list[Any]]:
     cards = run.provenance["models"]
     embedded = sorted({feature for feature, _ in evidence.all(Vectors)} & set(cards))
     names = {"mean": verifiers, "fusion": embedded}.get(key.feature, [key.feature])
-    models = str([(name, *(cards.get(name, {}).get(f) for f in ("revision", "recipe"))) for name in names])
+    models = str(models_of(run, set(names)))
     attacker = key.feature, key.scenario, key.subset
     record: Any
     conditions: dict[str, list[Any]] = {}

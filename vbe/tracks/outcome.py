@@ -14,6 +14,7 @@ from vbe.errors import InputError, ModelUnavailable
 from vbe.metrics.intervals import Estimate
 from vbe.metrics.row import Metric
 from vbe.models.base import ModelCard
+from vbe.models.libraries import library_versions
 from vbe.progress import Progress
 from vbe.sample import SPEECH as SAMPLE
 from vbe.settings import Settings
@@ -71,6 +72,7 @@ class Outcome:
             "version": __version__,
             "python": platform.python_version(),
             "numpy": np.__version__,
+            "libraries": library_versions(),
             "settings": self.settings.shareable(),
             "synthetic": False,
             "data": {},

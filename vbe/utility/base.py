@@ -64,7 +64,7 @@ class UtilityMeasure(ABC):
 
     @staticmethod
     @abstractmethod
-    def method(about: Mapping[str, Any], settings: Mapping[str, Any]) -> str:
+    def method(about: Mapping[str, Any], settings: Mapping[str, Any], models: Mapping[str, Any]) -> str:
         """A sentence for the methods. `about` also says how many utterances were `scored`, `of` all."""
 
 

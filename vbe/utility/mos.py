@@ -36,5 +36,8 @@ class PredictedQuality(UtilityMeasure):
         }
 
     @staticmethod
-    def method(about: Mapping[str, Any], settings: Mapping[str, Any]) -> str:
-        return f"MOS is NISQA's prediction at 16 kHz on {about['scored']} of {about['of']} utterances."
+    def method(about: Mapping[str, Any], settings: Mapping[str, Any], models: Mapping[str, Any]) -> str:
+        return (
+            f"MOS is NISQA's prediction on {about['scored']} of {about['of']} utterances, at 16 kHz and each "
+            "clip's own level; a clip over 52 s gets the mean of its parts."
+        )

@@ -89,7 +89,7 @@ class WordErrors(UtilityMeasure):
         return np.array(texts), np.array(references), np.array(hypotheses), errors, words
 
     @staticmethod
-    def method(about: Mapping[str, Any], settings: Mapping[str, Any]) -> str:
+    def method(about: Mapping[str, Any], settings: Mapping[str, Any], models: Mapping[str, Any]) -> str:
         made = "greedy Whisper transcripts"
         if settings.get("asr") or settings.get("transcripts"):
             made = (
@@ -98,7 +98,13 @@ class WordErrors(UtilityMeasure):
                 else "transcripts that the user supplied"
             )
         against = "the given transcripts" if about["transcribed"] else "those of the untouched speech"
-        return (
+        sentence = (
             f"WER is total errors over total words on {about['scored']} of {about['of']} utterances, "
-            f"from {made} (language {settings['language']}) against {against}, both normalised."
+            f"from {made} (language {settings['language']}) against {against}, both through Whisper's text "
+            "normaliser."
         )
+        if "whisper" not in models:
+            return sentence
+        from vbe.utility.whisper import how_it_decodes
+
+        return f"{sentence} {how_it_decodes(models['whisper']['recipe'])}"

@@ -14,9 +14,9 @@ PEAK = 32766 / 32768
 FRAMES_AT_ONCE = 512
 
 
-def anonymise(wave: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The VoicePrivacy recipe: a random coefficient for the utterance, and output at full scale."""
-    shifted = shift_formants(wave, rng.uniform(*ALPHA_RANGE))
+def anonymise(wave: np.ndarray, rng: np.random.Generator, alpha: float | None = None) -> np.ndarray:
+    """The VoicePrivacy recipe: a random coefficient unless one is given, and output at full scale."""
+    shifted = shift_formants(wave, alpha or rng.uniform(*ALPHA_RANGE))
     return (shifted * (PEAK / (np.abs(shifted).max() or 1))).astype(np.float32)
 
 

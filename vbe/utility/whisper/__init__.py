@@ -16,6 +16,7 @@ from vbe.models.device import fastest_precision, resolve_device, torch_engine
 from vbe.models.lazy import loaded_once
 from vbe.models.torch_settings import prepare_torch
 from vbe.models.weights import Weights, file_hash, hub_folder, source_name
+from vbe.utility.whisper import hypothesis as guards
 from vbe.utility.whisper.package import whisper_module
 from vbe.utility.whisper.pieces import cut_at_pauses
 
@@ -87,6 +88,20 @@ class Whisper(Extractor):
         weights = self._folder / "model.safetensors"
         network = Network(weights, self._config, self._device, self.card.precision, self._thin)
         return Transcriber(network, self._language, ROWS)
+
+
+def how_it_decodes(recipe: str) -> str:
+    """For a methods paragraph: each way in which this differs from Whisper's own code."""
+    thinned = "The padding to 30 s is thinned to one frame in five, weighted in attention. " * (
+        "thinned" in recipe
+    )
+    return (
+        f"{thinned}There is no temperature fallback, and a clip over 30 s is cut at pauses. A window gives "
+        f"no text if its no-speech probability is over {guards.SURELY_NO_SPEECH}, or over "
+        f"{guards.MAYBE_NO_SPEECH} with a mean log probability under {guards.LITTLE_FAITH}. Past "
+        f"{guards.BRISK_TOKENS_A_SECOND} tokens a second, a looping tail is trimmed to one copy, and "
+        f"English text stops at {guards.RUNAWAY_FACTOR * guards.BRISK_TOKENS_A_SECOND}."
+    )
 
 
 def _read_config(path: Path) -> dict[str, int]:

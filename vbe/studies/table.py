@@ -1,0 +1,187 @@
+"""Stored runs as one table: a row for each system, and which rows the data can tell apart."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from vbe.errors import InputError
+from vbe.metrics.definitions import UTILITY
+from vbe.metrics.disclosure import disclosure
+from vbe.metrics.intervals import Estimate
+from vbe.metrics.ranks import Ranks
+from vbe.metrics.row import Metric, grouped
+from vbe.metrics.ties import pairwise_p
+from vbe.store.records import Run
+from vbe.store.runs import HOST, Visitor, get_evidence, get_run
+from vbe.studies.ledger import tag
+from vbe.studies.obstacles import models_of, other_inputs, same_audio
+from vbe.tracks.attacks import FUSION
+from vbe.tracks.evidence import Evidence
+from vbe.tracks.strongest import LEAK_P, POOLED, SEVERAL, contenders, strongest
+
+ORIGINAL = "Original"
+MAX_RUNS = 1000
+
+
+@dataclass(frozen=True)
+class Row:
+    """One system under one attacker."""
+
+    name: str
+    run: Run
+    attacker: tuple[str, str, str]
+    figures: dict[str, Metric]  # by metric; an EER on a trial list is under "eer LIST"
+    ranks: Ranks
+    bits: Estimate  # MeanD, with the resamples that pair it with other rows
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    runs: list[Run]
+    # The rest is for the privacy track.
+    attacker: str | None = None  # if the user fixed one
+    original: Row | None = None
+    rows: Sequence[Row] = ()  # the most private first
+    p: np.ndarray | None = (
+        None  # for each pair of rows, allowing for all pairs; None if they are not comparable
+    )
+    obstacle: str = ""  # why not
+
+    @property
+    def track(self) -> str:
+        return self.runs[0].track
+
+    def as_json(self) -> dict[str, Any]:
+        rows = [
+            {"system": row.name, "id": row.run.id, "metrics": [vars(m) for m in row.figures.values()]}
+            | {
+                "tied_with": None
+                if self.p is None or at < 0
+                else [self.rows[one].run.id for one in self.tied_with(at)]
+            }
+            for at, row in enumerate([self.original, *self.rows], -1)
+            if row
+        ]
+        return {"name": self.name, "rows": rows, "runs": [run.as_json() for run in self.runs]}
+
+    def tied_with(self, at: int) -> list[int]:
+        """The other rows that the data cannot tell from this one."""
+        return (
+            []
+            if self.p is None
+            else [one for one in np.flatnonzero(self.p[at] > LEAK_P).tolist() if one != at]
+        )
+
+    @property
+    def twins(self) -> list[tuple[Run, Run]]:
+        """Runs of the very same audio, each with the first that has it."""
+        pairs = (
+            (next(one for one in self.runs if one is run or same_audio(one, run)), run) for run in self.runs
+        )
+        return [(first, run) for first, run in pairs if first is not run]
+
+
+def table_runs(
+    run_ids: Sequence[int], visitor: Visitor = HOST, *, attacker: str | None = None, name: str = ""
+) -> Study:
+    """Each run under its strongest attacker, or under `attacker`, as in "dvector,lazy-informed"."""
+    if not 0 < len(run_ids := list(dict.fromkeys(run_ids))) <= MAX_RUNS:
+        raise InputError(f"A table takes 1 to {MAX_RUNS} runs.")
+    runs = [get_run(run_id, visitor) for run_id in run_ids]
+    if len({run.track for run in runs}) > 1:
+        raise InputError(
+            "These runs are of different tracks, which share no headline figure: choose one track."
+        )
+    name = name or f"{len(runs)} runs"
+    if runs[0].track != "privacy":
+        if attacker:
+            raise InputError("A purification table shows every verifier: leave the attacker out.")
+        return Study(name, runs)
+    # Ranks are read on the host's authority, but only their histograms are shown.
+    evidence = {run.id: get_evidence(run.id, embeddings=False) for run in runs}
+    own = next((run for run in runs if tag(run).get("system") == ORIGINAL and len(runs) > 1), None)
+    rows = [_row(run.name, run, run.metrics, evidence[run.id], attacker) for run in runs if run is not own]
+    obstacle = next(filter(None, (_obstacle(rows[0], row, evidence, attacker) for row in rows[1:])), "")
+    rows.sort(key=lambda row: row.bits.value or 0)
+    p = None if obstacle else pairwise_p([row.bits for row in rows])
+    return Study(name, runs, attacker, _original(own, runs, evidence, attacker), rows, p, obstacle)
+
+
+def _original(
+    own: Run | None, runs: Sequence[Run], evidence: dict[int, Evidence], attacker: str | None
+) -> Row | None:
+    """A study attacks the original speech like any system. Other runs have only its pretrained attackers."""
+    if own and "ignorant" not in (attacker or ""):
+        return _row(ORIGINAL, own, own.metrics, evidence[own.id], attacker)
+    for run in runs:
+        feature = attacker and attacker.split(",")[0].strip()
+        metrics = [m for m in run.metrics if m.scenario == "original"]
+        if any(m.metric == "mean_disclosure" and feature in (None, m.feature) for m in metrics):
+            return _row(ORIGINAL, run, metrics, evidence[run.id], feature and f"{feature},original")
+    return None
+
+
+def _row(name: str, run: Run, metrics: Sequence[Metric], evidence: Evidence, attacker: str | None) -> Row:
+    best = _fixed(run, metrics, attacker) if attacker else strongest(metrics)
+    if best is None:
+        raise InputError(f"Run {run.id} has no ranks, only an EER: leave it out.")
+    figures = {m.metric: m for m in metrics if m.attacker == best.attacker}
+    if best.metric == "strongest_mean_disclosure":
+        figures |= {
+            m.metric.removeprefix("strongest_"): m for m in metrics if m.metric.startswith("strongest_")
+        }
+    for m in metrics:
+        if m.metric == "eer" and m.attacker[:2] == best.attacker[:2] and m.subset not in ("all", POOLED):
+            figures[f"eer {m.subset}"] = m
+        elif m.metric in UTILITY and (m.scenario == "anonymised" or best.scenario == "original"):
+            figures[m.metric] = m
+    ranks = evidence.get(Ranks, *best.attacker)
+    plain = disclosure(ranks, with_fit=False)["mean_disclosure"]
+    resamples = np.asarray(plain.resamples) + (best.value or 0) - (plain.value or 0)
+    bits = replace(plain, value=best.value, low=best.low, high=best.high, resamples=resamples)
+    return Row(name, run, best.attacker, figures, ranks, bits)
+
+
+def _fixed(run: Run, metrics: Sequence[Metric], attacker: str) -> Metric:
+    wanted = tuple(part.strip() for part in attacker.split(","))
+    groups = {
+        key: own
+        for key, own in grouped(metrics).items()
+        if "mean_disclosure" in own and key[2] not in SEVERAL
+    }
+    if len(wanted) > 1 and (found := [key for key in groups if key[: len(wanted)] == wanted]):
+        return groups[found[0]]["mean_disclosure"]
+    known = "; ".join(dict.fromkeys(",".join(key[:2]) for key in groups))
+    raise InputError(f"Run {run.id} has no attacker {attacker}: give FEATURE,SCENARIO from {known}.")
+
+
+def _obstacle(first: Row, other: Row, evidence: dict[int, Evidence], attacker: str | None) -> str:
+    runs = f"runs {first.run.id} and {other.run.id}"
+    if not all(
+        np.array_equal(getattr(first.ranks, f), getattr(other.ranks, f))
+        for f in ("references", "utterance", "speaker")
+    ):
+        return (
+            f"{runs} differ: "
+            f"{other_inputs(first.run, other.run, (evidence[first.run.id], evidence[other.run.id]))}"
+        )
+    fielded = [
+        {key[:2] for key in contenders(m.attacker for m in row.run.metrics if m.metric == "mean_disclosure")}
+        for row in (first, other)
+    ]
+    # Whether training speech counts as the system's is a verdict on it, not another attacker.
+    ours, theirs = ({(f, s.replace("other-trained", "semi-informed")) for f, s in own} for own in fielded)
+    features = {feature for feature, _ in ours | theirs}
+    if attacker and first.attacker[0] != FUSION:
+        features = {first.attacker[0]}
+    elif odd := sorted(ours ^ theirs):
+        return f"only one of {runs} has the attacker {','.join(odd[0])}, so fix one that both have"
+    changed = [
+        one[0]
+        for one, two in zip(*(models_of(row.run, features) for row in (first, other)), strict=True)
+        if one != two
+    ]
+    return f"{runs} have other models of {changed[0]}" if changed else ""
