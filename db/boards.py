@@ -13,10 +13,14 @@ def insert_benchmark(connection: sa.Connection, benchmark: Values) -> None:
     connection.execute(benchmarks.insert(), benchmark)
 
 
-def delete_benchmark(connection: sa.Connection, name: str) -> bool:
-    """False if it has entries, and so stays."""
-    unused = ~sa.exists().where(entries.c.benchmark == name)
-    return connection.execute(benchmarks.delete().where(benchmarks.c.name == name, unused)).rowcount > 0
+def update_benchmark(connection: sa.Connection, name: str, was: int, values: Values) -> bool:
+    """False if it is no longer at the edition that it `was`."""
+    change = benchmarks.update().where(benchmarks.c.name == name, benchmarks.c.edition == was)
+    return connection.execute(change.values(values)).rowcount > 0
+
+
+def delete_benchmark(connection: sa.Connection, name: str) -> None:
+    connection.execute(benchmarks.delete().where(benchmarks.c.name == name))
 
 
 def all_benchmarks(connection: sa.Connection) -> Sequence[sa.RowMapping]:
@@ -28,15 +32,26 @@ def all_benchmarks(connection: sa.Connection) -> Sequence[sa.RowMapping]:
     )
 
 
-def first_entry(connection: sa.Connection, benchmark: str) -> int | None:
-    query = sa.select(sa.func.min(entries.c.run_id))
-    return connection.scalar(query.where(entries.c.benchmark == benchmark, entries.c.refusal.is_(None)))
+def all_entries(connection: sa.Connection, benchmark: str) -> Sequence[Any]:
+    """Published or not, and ranked or not. Oldest first."""
+    query = sa.select(entries.c.run_id, entries.c.edition, entries.c.refusal, runs.c.name, runs.c.owner)
+    query = query.join_from(entries, runs).where(entries.c.benchmark == benchmark)
+    return connection.execute(query.order_by(entries.c.run_id)).all()
 
 
-def _ranked(benchmark: str, *columns: Any) -> sa.Select[Any]:
+def _shown(benchmark: str, *columns: Any) -> sa.Select[Any]:
     shown = sa.select(*columns).join_from(entries, runs).where(runs.c.public, ~runs.c.hidden)
     scored = entries.c.score.is_not(None)  # SQLite stores NaN as NULL, which would sort first
     return shown.where(entries.c.benchmark == benchmark, entries.c.refusal.is_(None), scored)
+
+
+def _earlier(benchmark: str) -> sa.ColumnElement[bool]:
+    current = sa.select(benchmarks.c.edition).where(benchmarks.c.name == benchmark)
+    return entries.c.edition != current.scalar_subquery()
+
+
+def _ranked(benchmark: str, *columns: Any) -> sa.Select[Any]:
+    return _shown(benchmark, *columns).where(~_earlier(benchmark), ~entries.c.reference)
 
 
 def page(
@@ -51,25 +66,30 @@ def page(
     limit: int | None,
     offset: int,
 ) -> tuple[Sequence[sa.RowMapping], int]:
-    """Rows keep the rank they have on the whole board, and name the run that is `above` them there."""
-    order = (entries.c.score.desc() if highest_first else entries.c.score, entries.c.run_id)
+    """Rows keep the rank they have on the whole board, and name the run that is `above` them there.
+
+    Those with no rank follow: the untouched pack, then what was scored by earlier rules.
+    """
+    score = sa.func.round(entries.c.score, 9) * (-1 if highest_first else 1)
     places = _ranked(
         benchmark,
         entries.c.run_id,
-        sa.func.row_number().over(order_by=order).label("rank"),
-        sa.func.lag(entries.c.run_id).over(order_by=order).label("above"),
+        sa.func.rank().over(order_by=score).label("rank"),
+        sa.func.lag(entries.c.run_id).over(order_by=(score, entries.c.run_id)).label("above"),
     ).subquery()
     wanted = [
         matching(search, runs.c.name, runs.c.owner),
         sa.true() if max_wer is None else entries.c.wer <= max_wer,
     ]
-    figures = [column for column in entries.c if column.name not in ("benchmark", "refusal")]
-    query = sa.select(places.c.rank, places.c.above, runs.c.name, runs.c.owner, runs.c.created, *figures)
-    query = query.join_from(places, entries, entries.c.run_id == places.c.run_id).join_from(entries, runs)
+    figures = [column for column in entries.c if column.name not in ("benchmark", "refusal", "edition")]
+    about = runs.c.name, runs.c.owner, runs.c.created, _earlier(benchmark).label("earlier_rules")
+    query = _shown(benchmark, places.c.rank, places.c.above, *about, *figures)
+    query = query.outerjoin(places, entries.c.run_id == places.c.run_id).where(*wanted)
     key: sa.ColumnElement[Any] = query.selected_columns[sort]
     key = sa.func.casefold(key) if sort == "name" else key
-    query = query.where(*wanted).order_by(key.is_(None), key.desc() if descending else key, places.c.rank)
-    total = connection.execute(_ranked(benchmark, sa.func.count()).where(*wanted)).scalar_one()
+    chosen = key.is_(None), key.desc() if descending else key
+    query = query.order_by(entries.c.edition.desc(), *chosen, score, entries.c.run_id)
+    total = connection.execute(_shown(benchmark, sa.func.count()).where(*wanted)).scalar_one()
     return connection.execute(query.limit(limit).offset(offset)).mappings().all(), total
 
 

@@ -30,6 +30,11 @@ def newest(
     return connection.execute(query.order_by(jobs.c.id.desc()).limit(limit)).mappings().all()
 
 
+def latest(connection: sa.Connection, action: str, name: str | None) -> int | None:
+    query = sa.select(sa.func.max(jobs.c.id)).where(jobs.c.action == action, jobs.c.owner.is_(None))
+    return connection.scalar(query if name is None else query.where(jobs.c.name == name))
+
+
 def active(connection: sa.Connection) -> Sequence[sa.RowMapping]:
     """Oldest first."""
     return (

@@ -57,8 +57,9 @@ def insert(
 
 
 def insert_entry(connection: sa.Connection, run_id: int, entry: Values, speakers: int, scores: bytes) -> None:
-    connection.execute(entries.insert(), {"run_id": run_id, **entry})
-    connection.execute(resamples.insert(), {"run_id": run_id, "speakers": speakers, "scores": scores})
+    """In place of the run's earlier entry, if it is scored again."""
+    for table, row in ((entries, entry), (resamples, {"speakers": speakers, "scores": scores})):
+        connection.execute(table.insert().prefix_with("OR REPLACE"), {"run_id": run_id, **row})
 
 
 def _listed(visitor: Visitor) -> sa.Select[Any]:

@@ -92,6 +92,8 @@ benchmarks = sa.Table(
     sa.Column("split", sa.Text, nullable=False),
     sa.Column("settings", sa.JSON, nullable=False),
     sa.Column("models", sa.JSON, nullable=False),
+    sa.Column("edition", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("missing", sa.JSON, nullable=False, server_default="[]"),
 )
 
 # What a board shows of a run.
@@ -103,6 +105,10 @@ entries = sa.Table(
     sa.Column("refusal", sa.Text),  # why it is not ranked
     sa.Column("attacker", sa.Text, nullable=False),
     *(sa.Column(name, sa.Float) for name in ("score", "low", "high", "floor", "identified", "wer", "mos")),
+    sa.Column("trained", sa.Float),  # the score if the attacker also learns from its training speech
+    sa.Column("edition", sa.Integer, nullable=False, default=1, server_default="0"),  # of the benchmark
+    sa.Column("reference", sa.Boolean, nullable=False, server_default="0"),  # the pack, untouched
+    sa.Column("warnings", sa.JSON, nullable=False, server_default="[]"),
 )
 
 # The score in each resample of the benchmark's speakers, for the paired test between neighbours.

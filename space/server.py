@@ -11,14 +11,14 @@ from starlette.middleware import Middleware
 from space import api, downloads, uploads
 from space.guard import Guard, is_loopback
 from space.pages import account, compare, history, jobs, leaderboard, run, submit
+from space.pages import host as hosting
 from space.process import allow_open_files, without_proxy
 from space.visitors import space_id
-from vbe.boards.benchmarks import list_benchmarks
 from vbe.errors import VbeError
+from vbe.jobs.opening import open_bench
 from vbe.jobs.supervisor import start_worker
 from vbe.report.html import STYLE
 from vbe.store.database import database
-from vbe.store.runs import HOST
 
 PAGES = {
     "submit": submit,
@@ -27,6 +27,7 @@ PAGES = {
     "run": run,
     "compare": compare,
     "account": account,
+    "host": hosting,
 }
 # Gradio would keep a copy of every component for each of the last 10,000 page loads. No page needs its copy.
 SESSIONS = 50
@@ -55,7 +56,7 @@ def serve(host: str, port: int | None, *, public: bool = False, open_browser: bo
     database()  # a store that cannot be opened or restored stops the start
     uploads.open_inboxes()
     if space_id():
-        fill_empty_space()
+        open_bench()
     allow_open_files()
     blocks = build()
     try:
@@ -97,11 +98,6 @@ def _launch(blocks: gr.Blocks, host: str, port: int | None, public: bool) -> str
         show_error=False,
     )
     return url
-
-
-def fill_empty_space() -> None:
-    if not list_benchmarks() and not leaderboard.demo_job("queued", "running", "done"):
-        leaderboard.queue_demo(HOST)
 
 
 def is_exposed(host: str) -> bool:

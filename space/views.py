@@ -57,7 +57,7 @@ class Visit:
         return _TEMPLATES.get_template(template).render(visit=self, visitor=self.visitor, **values)
 
 
-# Does what a posted form asks. It may return another address to go to.
+# Does what a posted form asks. It may return another address to go to, or Markup to show this once.
 Act = Callable[[Visit, Mapping[str, str]], str | None]
 
 
@@ -72,14 +72,17 @@ def view(section: str, draw: Callable[[Visit], str], act: Act | None = None) -> 
                 go = act(visit, {key: str(value) for key, value in form.items()})
         except VbeError as error:
             problem = explained(error, visit.visitor)
+        notice, go = (go, None) if isinstance(go, Markup) else ("", go)
         try:
             body = "" if go else draw(visit)
         except VbeError as error:
             problem = explained(error, visit.visitor)
-        return visit.render("page.html", section=section, problem=problem, body=Markup(body), go=go)
+        return visit.render(
+            "page.html", section=section, problem=problem, notice=notice, body=Markup(body), go=go
+        )
 
     frame = _TEMPLATES.get_template("page.html").render(
-        visitor=None, section=section, problem="", body="", go=None
+        visitor=None, section=section, problem="", notice="", body="", go=None
     )
     html = gr.HTML(frame, js_on_load=_SCRIPT, apply_default_css=False, elem_classes="vbe")
     html.input(show, outputs=html, trigger_mode="always_last", **DIRECT)

@@ -1,4 +1,4 @@
-"""Who is asking: from a Hugging Face login or token on a Space, and from an account's key elsewhere."""
+"""Who is asking: from an account's key, or on a Space from a Hugging Face login or token."""
 
 import logging
 import os
@@ -10,7 +10,7 @@ import huggingface_hub
 from fastapi import HTTPException, Request
 from huggingface_hub.errors import HfHubHTTPError
 
-from vbe.store.accounts import key_holder
+from vbe.store.accounts import KEY_PREFIX, key_holder
 from vbe.store.runs import ANYONE, Visitor
 
 KEY_HEADER = "x-vbe-key"
@@ -32,9 +32,11 @@ def visitor_of(request: Request | gr.Request) -> Visitor:
 def identify(request: Request) -> Visitor:
     """The visitor of a public app."""
     key = request.headers.get(KEY_HEADER)
-    if not space_id():
-        key = key or request.cookies.get(KEY_COOKIE)
-        name = key_holder(key) if key else None
+    given = key or request.cookies.get(KEY_COOKIE)
+    name = key_holder(given) if given else None
+    if name or not space_id() or (key or "").startswith(KEY_PREFIX):
+        # On a Space, the hub's user of that name is someone else.
+        name = f"{name} (key)" if name and space_id() else name
     elif key:
         try:
             name = _token_holder(key, int(time.time() // TOKEN_SECONDS))

@@ -3,6 +3,7 @@
 from vbe.attackers.neural.recipe import Recipe
 from vbe.baselines.purifiers.bridge.training.recipe import PurifierRecipe
 from vbe.baselines.writing import write_baseline
+from vbe.boards.baselines import enter_baselines
 from vbe.boards.benchmarks import (
     Benchmark,
     delete_benchmark,
@@ -84,6 +85,7 @@ __all__ = [
     "disclosure",
     "disclosure_from_ranks",
     "eer",
+    "enter_baselines",
     "enter_benchmark",
     "evaluate_embeddings",
     "evaluate_privacy",

@@ -7,12 +7,13 @@ from markupsafe import Markup
 from space.views import PAGE_SIZE, Visit, remembered, view
 from vbe.boards.benchmarks import list_benchmarks
 from vbe.boards.ranking import get_board
-from vbe.jobs.queue import Job, list_jobs, submit
-from vbe.report.board import board_plot
+from vbe.jobs.opening import STANDARD, baselines_job, failure, queue_sample, under_way
+from vbe.jobs.queue import submit
+from vbe.report.board import board_plot, why_unranked
 from vbe.report.drawing import svg
 from vbe.report.published import PUBLISHED
 from vbe.report.sections import Section
-from vbe.store.runs import HOST, Visitor, list_runs
+from vbe.store.runs import list_runs
 
 
 def build() -> None:
@@ -21,10 +22,11 @@ def build() -> None:
 
 def draw(visit: Visit) -> str:
     benchmarks = sorted(list_benchmarks(), key=lambda one: (one.synthetic, one.track))
-    demo = demo_job("queued", "running")
+    standard = {"job": under_way(STANDARD), "failure": failure(STANDARD)}
+    demo = under_way("demo")
     if not benchmarks:
         runs, _ = list_runs(visit.visitor, limit=5)
-        return visit.render("welcome.html", demo=demo, failed=demo_job("failed"), runs=runs)
+        return visit.render("welcome.html", standard=standard, demo=demo, failed=failure("demo"), runs=runs)
     name = visit.text("benchmark") or benchmarks[0].name
     board = get_board(
         name,
@@ -39,23 +41,18 @@ def draw(visit: Visit) -> str:
         benchmarks=benchmarks,
         board=board,
         plot=_plot(name),
-        demo=demo,
+        standard=standard if all(one.synthetic for one in benchmarks) else None,
+        scoring=under_way("baselines", baselines_job(name)) or (board.benchmark.synthetic and demo),
+        why_unranked=why_unranked,
         published=[Section("", tables=[PUBLISHED[board.benchmark.track]])],
     )
 
 
-def act(visit: Visit, _form: Mapping[str, str]) -> None:
-    if not demo_job("queued", "running"):
-        queue_demo(visit.visitor)
-
-
-def queue_demo(visitor: Visitor) -> None:
-    submit("demo", visitor, name="The sample benchmarks", public=True)
-
-
-def demo_job(*states: str) -> Job | None:
-    """Everyone may see how far it is, since it evaluates only the bundled sample."""
-    return next((job for job in list_jobs(HOST) if job.action == "demo" and job.state in states), None)
+def act(visit: Visit, form: Mapping[str, str]) -> None:
+    if form.get("do") != STANDARD:
+        queue_sample(visit.visitor)
+    elif not under_way(STANDARD):
+        submit(STANDARD, visit.visitor, name=STANDARD)
 
 
 def _plot(benchmark: str) -> Markup | None:

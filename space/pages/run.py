@@ -29,7 +29,7 @@ def draw(visit: Visit) -> str:
     if not store.may_take_embeddings(run, visitor):
         del downloads["bundle"]
     results = remembered(
-        run.uid, lambda: run_html(run, store.get_evidence(run.id, visitor, embeddings=False))
+        (run.uid, visitor.host), lambda: run_html(run, store.get_evidence(run.id, visitor, embeddings=False))
     )
     return visit.render(
         "run.html", run=run, results=results, downloads=downloads, may_change=store.may_change(run, visitor)

@@ -1,46 +1,27 @@
 """Starting an evaluation. Everyone who is signed in may upload; only the host may name folders and models."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import gradio as gr
-from gradio.components import Component
 
-from space.pages.forms import CHOICES, ENTRY, GROUPS, Field, Form
-from space.pages.settings import settings_fields, settings_of
-from space.uploads import claim, limits_of, why_closed
-from space.views import DIRECT, Visit, explained, view
-from space.visitors import visitor_of
+from space.pages.forms import ENTRY, GROUPS
+from space.pages.job_form import job_form
+from space.uploads import limits_of, why_closed
+from space.views import DIRECT, Visit, view
 from vbe.boards.benchmarks import list_benchmarks
-from vbe.errors import InputError, VbeError
 from vbe.jobs import queue
-from vbe.jobs.actions import ACTIONS
-from vbe.store.runs import MAX_NAME
-
-
-@dataclass
-class Inputs:
-    """A form's components, by the argument of `queue.submit` that they fill."""
-
-    uploads: dict[str, Component] = field(default_factory=dict)
-    paths: dict[str, Component] = field(default_factory=dict)
-    options: dict[str, Component] = field(default_factory=dict)
-    settings: dict[str, Component] = field(default_factory=dict)
-    about: dict[str, Component] = field(default_factory=dict)
 
 
 def build() -> None:
     header = view("Submit", draw)
     with gr.Column(elem_classes="form-page"), gr.Tabs() as tabs:
         with gr.Tab(ENTRY.title):
-            benchmark = _form(ENTRY).options["benchmark"]
+            benchmark = job_form(ENTRY).options["benchmark"]
         for title, forms in GROUPS.items():
             with gr.Tab(title, id=title), gr.Tabs():
                 for form in forms:
                     with gr.Tab(form.title):
-                        _form(form)
+                        job_form(form)
 
     def offer_benchmarks(request: gr.Request) -> tuple[Any, Any]:
         names = [one.name for one in sorted(list_benchmarks(), key=lambda one: (one.synthetic, one.track))]
@@ -54,97 +35,3 @@ def build() -> None:
 def draw(visit: Visit) -> str:
     limits = limits_of(visit.visitor)
     return visit.render("submit.html", closed=why_closed(), limits=limits, a_day=queue.JOBS_A_DAY)
-
-
-def _form(form: Form) -> Inputs:
-    inputs, action = Inputs(), ACTIONS[form.action]
-    gr.Markdown(form.about)
-    _fields(form, form.shown, inputs)
-    inputs.about["name"] = gr.Textbox(label="Name", placeholder="By default, the file's name", max_lines=1)
-    inputs.about["public"] = gr.Checkbox(
-        form is ENTRY,
-        label="Publish it on the board" if form is ENTRY else "Publish the results",
-        info="Others then see the figures, speaker ids and transcripts, but no audio or embeddings.",
-    )
-    if form.folded or action.settings != ():
-        with gr.Accordion("More options", open=False):
-            _fields(form, form.folded, inputs)
-            if action.settings != ():
-                inputs.settings = settings_fields(takes_audio=form.takes_audio)
-    button = gr.Button("Evaluate", variant="primary", elem_classes="start")
-    outcome = gr.HTML(apply_default_css=False, elem_classes="vbe", js_on_load=None)
-
-    def start(request: gr.Request, given: dict[Component, Any]) -> str:
-        visit = Visit(visitor_of(request), {})
-        values = {
-            kind: {key: given[component] for key, component in own.items() if given[component] is not None}
-            for kind, own in vars(inputs).items()
-        }
-        try:
-            _submit(form, visit, **values)
-        except VbeError as error:
-            return visit.render("submitted.html", problem=explained(error, visit.visitor))
-        return visit.render("submitted.html", problem="")
-
-    components = {component for own in vars(inputs).values() for component in own.values()}
-    button.click(start, components, outcome, **DIRECT).then(
-        None, outcome, js="(html) => { if (html.includes('href=\"jobs\"')) location.assign('jobs') }"
-    )
-    return inputs
-
-
-def _fields(form: Form, fields: Mapping[str, Field], inputs: Inputs) -> None:
-    action = ACTIONS[form.action]
-    with gr.Row():
-        for key, (label, info) in fields.items():
-            with gr.Column(min_width=270):
-                if key in action.files:
-                    with gr.Group(elem_id=f"{form.action}-{key}"):
-                        optional = "" if key in action.needs else " (optional)"
-                        gr.Markdown(f"**{label}**{optional}\n\n{info}", elem_classes="field-title")
-                        inputs.uploads[key] = gr.File(
-                            label=label, show_label=False, file_count="multiple", elem_classes="drop"
-                        )
-                        inputs.paths[key] = gr.Textbox(
-                            label=f"Path of: {label}",
-                            show_label=False,
-                            placeholder="or a folder's or file's path",
-                            max_lines=1,
-                            elem_classes="host-only",
-                        )
-                elif key in CHOICES:
-                    inputs.options[key] = gr.Radio(
-                        CHOICES[key], value=CHOICES[key][0], label=label, info=info
-                    )
-                elif key == "benchmark":
-                    inputs.options[key] = gr.Dropdown(label=label, allow_custom_value=True)
-                else:
-                    inputs.options[key] = gr.Textbox(label=label, info=info, max_lines=1)
-
-
-def _submit(
-    form: Form,
-    visit: Visit,
-    uploads: Mapping[str, list[str]],
-    paths: Mapping[str, str],
-    options: Mapping[str, str],
-    settings: Mapping[str, Any],
-    about: Mapping[str, Any],
-) -> None:
-    action = ACTIONS[form.action]
-    filled = {key for values in (uploads, paths, options) for key, value in values.items() if value}
-    for key in action.needs:
-        if key not in filled:
-            raise InputError(f"This evaluation still needs: {form.shown[key][0]}.")
-    main = [key for key in action.needs if key in action.files][-1]
-    unnamed = Path((uploads.get(main) or [paths[main]])[0]).stem[:MAX_NAME] or "unnamed"
-    queue.submit(
-        form.action,
-        visit.visitor,
-        name=about.get("name", "").strip() or unnamed,
-        uploads={key: claim(files, visit.visitor) for key, files in uploads.items()},
-        paths=paths,
-        options=options,
-        settings=settings_of(settings),
-        public=bool(about.get("public")),
-    )

@@ -1,9 +1,3 @@
-import functools
-import hashlib
-import http.server
-import shutil
-import tarfile
-import threading
 import zipfile
 from dataclasses import replace
 
@@ -13,13 +7,15 @@ import soundfile
 from vbe.db.runs import insert_entry
 
 import vbe
-from tests.made import vectors_file, voices
-from vbe.boards import entries, librispeech
-from vbe.boards.ranking import pareto_front
+from tests.made import vectors_file, voices, waves_of, written
+from vbe.boards.ranking import pareto_front, trade_offs
+from vbe.features.dvector import DVector
+from vbe.report.board import board_table
 from vbe.sample import SPEECH
 from vbe.store.database import writing
 from vbe.store.runs import Visitor
-from vbe.tracks.evidence import Split
+from vbe.tracks import privacy
+from vbe.tracks.strongest import strongest
 
 SMALL = vbe.Settings(features="dvector", utility="wer", whisper="tiny")
 PUBLIC = vbe.Filing(owner="ann", public=True)
@@ -40,9 +36,7 @@ def test_an_entry_is_ranked_once_it_is_published(pack):
     assert vbe.get_board("small").entries == []
     vbe.publish_run(run.id, True, Visitor("ann"))
     [entry] = vbe.get_board("small").entries
-    assert entry.score == max(
-        m.value for m in run.metrics if m.metric == "mean_disclosure" and m.scenario != "original"
-    )
+    assert entry.score == strongest(run.metrics).value
     assert entry.wer == run.metric("whisper", "anonymised", "wer").value
     assert b"as it was" in vbe.board_csv("small")
     vbe.hide_run(run.id)
@@ -86,8 +80,6 @@ def test_noise_and_wrong_words_are_not_ranked(pack, fault):
 
 
 def test_other_weights_or_a_drifting_engine_are_not_ranked(pack, monkeypatch):
-    from vbe.features.dvector import DVector
-
     vbe.enter_benchmark("small", pack)
     real_init = DVector.__init__
 
@@ -143,70 +135,71 @@ def test_order_ties_search_and_paging(pack, tmp_path):
     assert pareto_front([0.1, 0.3, 0.2, 0.15], [1.2, 0.5, 0.51, 1.4]) == [0, 2, 1]
 
 
-def test_a_few_utterances_swapped_for_noise_are_caught(pack, monkeypatch):
-    for at, file in enumerate(sorted(pack.rglob("*.flac"))[::4]):
-        soundfile.write(file, np.random.default_rng(at).normal(0, 0.1, 24000), 16000)
-    lenient = replace(vbe.get_benchmark("small"), wer_limit=1)
-    monkeypatch.setattr(entries, "get_benchmark", lambda _: lenient)
-    assert "lost in 25%" in vbe.enter_benchmark("small", pack).refusal
+def test_equal_scores_share_a_rank_and_untouched_audio_has_none(pack, tmp_path):
+    vbe.enter_benchmark("small", pack, name="untouched", filing=PUBLIC)
+    waves = waves_of(pack)
+    quieter = written({name: 0.9 * wave for name, wave in waves.items()}, tmp_path / "quieter")
+    for name in ("first", "second"):
+        vbe.enter_benchmark("small", quieter, name=name, filing=PUBLIC)
+    entries = vbe.get_board("small").entries
+    assert [(e.name, e.rank, e.reference) for e in entries] == [
+        ("first", 1, False),
+        ("second", 1, False),
+        ("untouched", None, True),
+    ]
+    assert [point[0] for point in trade_offs("small")[0]] == ["first", "second"]
+    assert [row[0] for row in board_table(vbe.get_board("small")).rows] == ["1", "1 =", "reference"]
 
 
-def test_references_processed_unlike_the_inputs_are_caught(home, tmp_path):
-    lenient = replace(SMALL, utility_subset=2)
-    benchmark = vbe.freeze_privacy("all", voices(tmp_path / "speech", 12, 6), wer_limit=1, settings=lenient)
-    vbe.write_baseline("lowpass", benchmark.pack, tmp_path / "out")
-    honest = vbe.enter_benchmark("all", tmp_path / "out")
-    assert honest.refusal is None
-    for name in vbe.get_evidence(honest.id).get(Split).of("reference")[0]:
-        file = next((tmp_path / "out").rglob(f"{name}.flac"))
-        wave = soundfile.read(file)[0]
-        soundfile.write(file, wave / 2 + np.random.default_rng(0).normal(0, 0.01, len(wave)), 16000)
-    assert "processed unlike the rest" in vbe.enter_benchmark("all", tmp_path / "out").refusal
+def test_a_benchmark_can_go_with_its_entries_if_the_host_says_so(pack):
+    vbe.enter_benchmark("small", pack, filing=PUBLIC)
+    with pytest.raises(vbe.NotAllowed):
+        vbe.delete_benchmark("small", Visitor("ann"), with_entries=True)
+    vbe.delete_benchmark("small", with_entries=True)
+    assert (vbe.list_benchmarks(), vbe.list_runs()[1]) == ([], 0)
 
 
-def test_a_benchmarks_training_speech_must_be_processed_too(home, tmp_path):
-    train = voices(tmp_path / "train", 9, 3)
-    for number in (1, 2, 3):
-        shutil.rmtree(train / f"synthetic0{number}")
-    benchmark = vbe.freeze_privacy("taught", voices(tmp_path / "speech", 3, 3), train=train, settings=SMALL)
-    vbe.write_baseline("quantise", benchmark.pack, tmp_path / "out")
-    honest = vbe.enter_benchmark("taught", tmp_path / "out")
-    assert honest.refusal is None
-    assert honest.metric("dvector", "semi-informed", "reference_count").value == 3
-    for at, file in enumerate(sorted((tmp_path / "out/train").rglob("*.flac"))):
-        soundfile.write(file, np.random.default_rng(at).normal(0, 0.1, 16000), 16000)
-    assert "training speech is over the WER limit" in vbe.enter_benchmark("taught", tmp_path / "out").refusal
-    with zipfile.ZipFile(benchmark.pack) as archive:
-        archive.extractall(
-            tmp_path / "out", [name for name in archive.namelist() if name.startswith("train/")]
-        )
-    assert "left unprocessed" in vbe.enter_benchmark("taught", tmp_path / "out").refusal
+def test_a_folder_named_like_a_model_is_not_frozen_in_its_place(home, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("tiny", "dvector"):
+        (tmp_path / name).mkdir()
+    benchmark = vbe.freeze_privacy("small", voices(tmp_path / "speech", 4, 3), settings=SMALL)
+    assert vbe.enter_benchmark("small", benchmark.pack).refusal is None
 
 
-def test_the_standard_benchmark_from_a_local_server(data, home, tmp_path, monkeypatch):
-    root = tmp_path / "LibriSpeech"
-    for speaker in ("1089", "121", "908"):
-        shutil.copytree(data / "eval" / speaker, root / "test-clean" / speaker, copy_function=shutil.copyfile)
-    (root / "SPEAKERS.TXT").write_text("; ID | SEX | SUBSET\n121 | F | test-clean\n908 | M | test-clean\n")
-    with tarfile.open(tmp_path / "test-clean.tar.gz", "w:gz", compresslevel=1) as archive:
-        archive.add(root, "LibriSpeech")
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/test-clean.tar.gz"
-        with pytest.raises(vbe.VbeError, match="hash differs"):
-            vbe.freeze_librispeech(url=url, settings=SMALL)
-        monkeypatch.setattr(
-            librispeech, "SHA256", hashlib.sha256((tmp_path / "test-clean.tar.gz").read_bytes()).hexdigest()
-        )
-        monkeypatch.setattr(librispeech, "UTTERANCES_A_SPEAKER", 6)
-        benchmark = vbe.freeze_librispeech(url=url, settings=SMALL)
-        server.shutdown()
-    assert benchmark.description.startswith("3 speakers, 18 utterances")
-    with zipfile.ZipFile(benchmark.pack) as archive:
-        assert archive.read("speech/spk2gender") == b"121 f\n908 m\n"
-        name = next(name for name in archive.namelist() if name.endswith(".flac"))
-        frozen = soundfile.read(archive.extract(name, tmp_path))[0]
-    assert np.array_equal(frozen, soundfile.read(next(root.rglob(name.rpartition("/")[2])))[0])
-    with pytest.raises(vbe.InputError, match="never changes"):
-        vbe.freeze_librispeech(url=url, settings=SMALL)
+def test_own_code_whose_files_have_changed_is_not_ranked(home, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import pathlib\nimport numpy as np\n\ndef bands(wave):\n"
+        "    first = int(pathlib.Path(__file__).with_name('first').read_text())\n"
+        "    return np.abs(np.fft.rfft(wave[:16000], 16000))[first : first + 50]\n"
+    )
+    (tmp_path / "first").write_text("100")
+    settings = replace(SMALL, features=f"{tmp_path / 'mine.py'}:bands")
+    pack = vbe.freeze_privacy("own", voices(tmp_path / "speech", 4, 3), settings=settings).pack
+    assert [vbe.enter_benchmark("own", pack).refusal for _ in range(2)] == [None, None]
+    (tmp_path / "first").write_text("300")
+    assert "bands gives other results" in vbe.enter_benchmark("own", pack).refusal
+
+
+@pytest.mark.parametrize("entered", [False, True])
+def test_a_model_that_could_not_be_downloaded_joins_later(home, tmp_path, monkeypatch, entered):
+    def unreachable(*_):
+        raise vbe.ModelUnavailable("the hub cannot be reached")
+
+    monkeypatch.setattr(privacy, "DEFAULT_FEATURES", ("f0", "dvector"))
+    speech = voices(tmp_path / "speech", 4, 3)
+    quieter = written({name: 0.9 * wave for name, wave in waves_of(speech, "opus").items()}, tmp_path / "out")
+    with monkeypatch.context() as outage:
+        outage.setattr(DVector, "__init__", unreachable)
+        assert vbe.freeze_privacy("late", speech, settings=replace(SMALL, features=None)).missing == [
+            "dvector"
+        ]
+        if entered:
+            assert "dvector" in vbe.enter_benchmark("late", quieter, name="early", filing=PUBLIC).unavailable
+    if entered:  # so only the host may add it
+        assert "dvector" not in vbe.enter_benchmark("late", quieter).provenance["models"]
+        vbe.enter_baselines("late", [])
+    run = vbe.enter_benchmark("late", quieter, name="later", filing=PUBLIC)
+    assert ("dvector" in run.provenance["models"], run.unavailable) == (True, {})
+    shown = [(entry.name, entry.rank, entry.earlier_rules) for entry in vbe.get_board("late").entries]
+    assert shown == [("later", 1, False), ("early", None, True)][: 1 + entered]

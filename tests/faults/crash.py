@@ -83,12 +83,22 @@ def stored():
         return connection.execute("SELECT count(*) FROM runs").fetchone()[0]
 
 
+def evidence_names(run):
+    return [name for name, _ in vbe.get_evidence(run.id).files()]
+
+
 def all_whole():
     runs = vbe.list_runs(limit=1000)[0]
     expected = vbe.recompute_run(runs[0].id)
     for run in runs:
         assert vbe.get_run(run.id).metrics == expected
-        assert len(list(vbe.get_evidence(run.id).files())) == 3
+        assert evidence_names(run) == evidence_names(runs[0])
+    assert {name.split("/")[0] for name in evidence_names(runs[0])} == {
+        "split.npz",
+        "embeddings",
+        "learnt",
+        "ranks",
+    }
 
 
 def all_jobs_done():

@@ -133,7 +133,7 @@ def with_benchmark(tmp_path_factory, speech):
     first = tmp_path_factory.mktemp("frozen")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("VBE_HOME", str(first))
-        settings = vbe.Settings(features=["dvector"], whisper="tiny", utility=["wer"], utility_subset=3)
+        settings = vbe.Settings(features=["dvector"], whisper="tiny", utility=["wer"])
         vbe.freeze_privacy("small", speech, settings=settings)
         keys = {name: add_account(name) for name in ("alice", "bob", "moderator")}
         store = database()

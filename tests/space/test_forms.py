@@ -1,6 +1,7 @@
 import pytest
 
 from space.pages.forms import ENTRY, GROUPS
+from space.pages.host import FORMS
 from space.pages.settings import settings_of
 from vbe import InputError, Settings
 from vbe.jobs.actions import ACTIONS
@@ -9,10 +10,10 @@ UNTOUCHED = {"features": [], "utility": ["wer", "mos"], "utility_subset": "", "l
 
 
 def test_every_evaluation_has_a_form_that_shows_what_it_needs():
-    forms = {form.action: form for group in ([ENTRY], *GROUPS.values()) for form in group}
-    assert set(forms) == set(ACTIONS) - {"demo"}
+    forms = {form.action: form for group in ([ENTRY], FORMS, *GROUPS.values()) for form in group}
+    assert set(forms) == set(ACTIONS) - {"demo", "baselines"}  # which are buttons
     for name, form in forms.items():
-        assert {*form.shown, *form.folded} == {*ACTIONS[name].files, *ACTIONS[name].options}
+        assert {*form.shown, *form.folded} == {*ACTIONS[name].files, *ACTIONS[name].options} - {"fallback"}
         assert set(form.shown) >= set(ACTIONS[name].needs)
 
 

@@ -20,13 +20,16 @@ from itsdangerous import TimestampSigner
 from packaging.requirements import Requirement
 
 from space import uploads
-from space.pages import submit
-from space.server import fill_empty_space, is_exposed
+from space.pages import leaderboard, submit
+from space.server import is_exposed
 from space.views import Visit
 from space.visitors import space_id
+from tests.made import serving
 from tests.space.hub import running_hub
+from vbe.jobs import worker
+from vbe.jobs.opening import open_bench
 from vbe.jobs.queue import list_jobs
-from vbe.store.runs import HOST, Visitor
+from vbe.store.runs import ANYONE, HOST, Visitor
 
 ROOT = Path(__file__).parents[2]
 FRONT_MATTER = RepoCard((ROOT / "README.md").read_text(encoding="utf-8")).data
@@ -72,6 +75,7 @@ def test_the_board_outlives_a_kill_and_a_wiped_disk(start_app, with_benchmark, h
             OAUTH_SCOPES="openid profile",
             OPENID_PROVIDER_URL=hub,
             HF_ENDPOINT=hub,
+            VBE_LIBRISPEECH=hub,
             VBE_SNAPSHOTS=str(bucket),
             **variables,
         )
@@ -89,6 +93,9 @@ def test_the_board_outlives_a_kill_and_a_wiped_disk(start_app, with_benchmark, h
         assert app.http().get("/").headers["content-security-policy"].startswith("default-src 'self' ")
         assert "a host" in app.event(app.http(cookies=logged_in("owner")), "account")
         assert "<b>bob</b>." in app.event(app.http(cookies=dict(log_in(app).cookies)), "account")
+        added = app.event(app.http(cookies=logged_in("owner")), "host", form={"do": "add", "name": "owner"})
+        app.keys["namesake"] = re.search(r"vbe_[\w-]+", added)[0]
+        assert "<b>owner (key)</b>." in app.event(app.http("namesake"), "account")
         assert log_in(app, error="access_denied").headers["location"] == "/account?refused=1"
         assert app.http("late").get("/config").status_code == 503
         for http in (
@@ -134,10 +141,21 @@ def test_a_space_takes_no_upload_that_a_restart_would_lose(monkeypatch):
     assert "mount a bucket" in submit.draw(Visit(Visitor("alice"), {}))
 
 
-def test_a_new_space_queues_the_sample_once(cold_home):
-    fill_empty_space()
-    fill_empty_space()
-    assert [(job.action, job.state) for job in list_jobs(HOST)] == [("demo", "queued")]
+def test_a_new_space_without_the_corpus_says_why_it_shows_the_sample(cold_home, tmp_path, monkeypatch):
+    def jobs():
+        return [(job.action, job.state) for job in list_jobs(HOST)]
+
+    open_bench()
+    open_bench()
+    assert jobs() == [("librispeech", "queued")]
+    assert "being set up" in leaderboard.draw(Visit(ANYONE, {}))
+    with serving(tmp_path) as url:
+        monkeypatch.setenv("VBE_LIBRISPEECH", url)
+        worker.run_next()
+    assert jobs() == [("demo", "queued"), ("librispeech", "failed")]
+    assert "test-clean.tar.gz could not be downloaded" in leaderboard.draw(Visit(ANYONE, {}))
+    open_bench()  # at the next start
+    assert jobs()[0] == ("librispeech", "queued")
 
 
 def test_the_front_matter_fits_the_requirements():

@@ -4,7 +4,6 @@ import csv
 import json
 import re
 import shutil
-import zipfile
 
 import psutil
 import pytest
@@ -82,8 +81,7 @@ def test_an_entrant_goes_from_the_pack_to_the_board_and_compares(public, page, t
     page.get_by_text("Download", exact=True).click()
     run = json.loads(download(page, page.get_by_role("link", name="JSON")).read_text())
     assert (run["name"], run["owner"]) == (AWKWARD, "alice")
-    bundle = zipfile.ZipFile(download(page, page.get_by_role("link", name="Bundle")))
-    assert any(name.startswith("embeddings/") for name in bundle.namelist())
+    expect(page.get_by_role("link", name="Bundle")).to_have_count(0)  # it would give the split away
 
     page.get_by_role("link", name="Compare with").click()
     page.get_by_label("Compare untouched").check()
@@ -108,7 +106,7 @@ def test_the_host_evaluates_a_folder_then_renames_publishes_and_deletes(desktop,
     page.get_by_role("checkbox", name="(MOS)").uncheck()
     evaluate(page, "").get_by_role("link", name=speech.name).click(timeout=240_000)
 
-    expect(page.locator("figure svg")).to_contain_text("beta-binomial fit")
+    expect(page.locator("figure svg").first).to_contain_text("beta-binomial fit")
     expect(page.get_by_text("What the speech lost")).to_have_count(0)
     page.get_by_text("Rename").click()
     page.get_by_label("New name").fill("mine")

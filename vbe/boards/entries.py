@@ -1,14 +1,20 @@
 """Scoring an entry on a benchmark."""
 
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 
-from vbe.boards.benchmarks import Benchmark, get_benchmark
-from vbe.boards.eligibility import PROCESSED, refusal, require_all
+from vbe.boards.benchmarks import Benchmark
+from vbe.boards.comparability import not_comparable
+from vbe.boards.editions import update_benchmark
+from vbe.boards.eligibility import copies_refused, require_all, uneven, wrong_words
+from vbe.boards.exposure import expose
+from vbe.boards.hearing import hear
 from vbe.boards.packs import PackLabels
+from vbe.boards.standing import standing
 from vbe.corpus.opening import Location, opened
 from vbe.corpus.speech import Corpus
-from vbe.db import runs as queries
 from vbe.evaluate import begin
 from vbe.limits import DESKTOP
 from vbe.progress import SILENT, Progress
@@ -17,8 +23,10 @@ from vbe.store.database import writing
 from vbe.store.records import Run
 from vbe.store.runs import PRIVATE, Filing, get_run, insert
 from vbe.tracks import privacy, purification
-from vbe.tracks.outcome import Key, rows
-from vbe.tracks.strongest import strongest
+from vbe.tracks.outcome import Outcome
+from vbe.tracks.utility import load_utility, score_utility
+
+Corpora = Mapping[str, Corpus]
 
 
 def enter_benchmark(
@@ -30,62 +38,78 @@ def enter_benchmark(
     filing: Filing = PRIVATE,
 ) -> Run:
     """Score a processed pack. The run's `refusal` says why, if it is not ranked."""
-    name, frozen = begin(name, audio), get_benchmark(benchmark)
-    settings = Settings(**frozen.settings)
-    with _opened(frozen, audio, settings, progress, filing) as (corpora, other):
-        if frozen.track == "privacy":
-            outcome = privacy.evaluate_speech(corpora, {}, other.get("anonymised"), settings, progress)
-        else:
-            outcome = purification.evaluate_speech(corpora, other.pop("enrolment"), None, settings, progress)
-        refused = refusal(frozen, outcome, corpora, other)
+    name, frozen = begin(name, audio), update_benchmark(benchmark, progress=progress, displacing=False)
+    settings, version = Settings(**frozen.settings), frozen.versions[1]
+    with (
+        _opened(frozen, audio, progress, filing) as (corpora, other),
+        tempfile.TemporaryDirectory() as scratch,
+    ):
+        heard = hear(corpora, settings, Path(scratch), progress)
+        outcome = _attacked({**corpora, version: heard.corpus}, other, settings, progress)
+        _as_submitted(outcome, corpora)
 
-    key = Key("mean", "purified", "all", "arr")
-    if frozen.track == "privacy" and (best := strongest(rows(outcome.figures))):
-        key = Key(best.feature, best.scenario, best.subset, best.metric)
-    score, version = outcome.figures[key], PROCESSED[frozen.track]
-    values = {key: figure.value for key, figure in outcome.figures.items()}
-    lost = {key.metric: value for key, value in values.items() if key.scenario == version}
-    entry = {
-        "benchmark": frozen.name,
-        "refusal": refused or (None if score.value is not None else "The protection blocked no utterance."),
-        "attacker": f"{key.feature}, {key.scenario}" if frozen.track == "privacy" else "",
-        "score": score.value,
-        "low": score.low,
-        "high": score.high,
-        "floor": values.get(key._replace(metric="mean_disclosure_floor")),
-        "identified": values.get(key._replace(metric="identification_rate")),
-        "wer": lost.get("wer"),
-        "mos": lost.get("mos"),
+    place = standing(outcome)
+    # The track takes the files that were put back for ones that the entrant left unchanged.
+    others = [one for one in outcome.warnings if not (heard.lost and "the original audio, unchanged" in one)]
+    outcome.warnings = [*heard.warnings, *others]
+    outcome.unavailable |= dict.fromkeys(frozen.missing, "The benchmark's host could not download it.")
+    outcome.provenance["settings"] = settings.shareable() | ({"seed": "secret"} if frozen.secret else {})
+    outcome.provenance["benchmark"] = {
+        key: getattr(frozen, key) for key in ("name", "fingerprint", "edition")
     }
-    draws = b"" if score.resamples is None else score.resamples.astype("<f4").tobytes()
-    outcome.provenance["benchmark"] = {"name": frozen.name, "fingerprint": frozen.fingerprint}
+    refusal = (
+        wrong_words(frozen, outcome)
+        or copies_refused(heard)
+        or uneven(outcome)
+        or not_comparable(frozen, outcome)
+    )
     with writing() as connection:
         run_id = insert(connection, outcome, name, filing)
-        queries.insert_entry(connection, run_id, entry, score.speakers, draws)
+        place.enter(connection, run_id, frozen, outcome, refusal)
     return get_run(run_id)
+
+
+def _attacked(corpora: Corpora, other: Corpora, settings: Settings, progress: Progress) -> Outcome:
+    if "purified" in corpora:
+        return purification.evaluate_speech(corpora, other["enrolment"], None, settings, progress)
+    outcome = privacy.evaluate_speech(corpora, {}, other.get("anonymised"), settings, progress)
+    pairs = zip(*(corpus.utterances for corpus in corpora.values()), strict=True)
+    expose(outcome, [before.id for before, after in pairs if before.digest == after.digest])
+    return outcome
+
+
+def _as_submitted(outcome: Outcome, corpora: Corpora) -> None:
+    """Words and quality are those of the entrant's own files, not of what the attacker heard."""
+    given = Outcome(outcome.track, "audio", outcome.settings, outcome.progress)
+    speech = {version: corpus.utterances for version, corpus in corpora.items()}
+    score_utility(given, load_utility(given, speech), speech)
+    outcome.record_speech(corpora)
+    outcome.evidence |= given.evidence
+    outcome.figures |= given.figures
 
 
 @contextmanager
 def _opened(
-    frozen: Benchmark, audio: Location, settings: Settings, progress: Progress, filing: Filing
-) -> Iterator[tuple[dict[str, Corpus], dict[str, Corpus]]]:
-    """Each version of the evaluated speech, then the enrolment or each version of the training speech."""
-    labels, version = PackLabels(frozen.folder / "labels.json"), PROCESSED[frozen.track]
+    frozen: Benchmark, audio: Location, progress: Progress, filing: Filing
+) -> Iterator[tuple[Corpora, Corpora]]:
+    """Each version of the evaluated speech, then the enrolment or the entry's training speech."""
+    labels, version = PackLabels(frozen.folder / "labels.json"), frozen.versions[1]
     wanted = labels.speakers("speech", "train")
     own = {"original": frozen.pack}
     if frozen.track == "purification":
         own = {"clean": frozen.folder / "clean.zip", "protected": frozen.pack}
     enrolment = {"enrolment": frozen.folder / "enrolment.zip" if "enrolment" in labels.parts else None}
     with (
-        opened({version: audio}, settings.speakers, filing.limits, progress, wanted) as given,
-        opened(own, settings.speakers, DESKTOP, SILENT, wanted) as kept,
-        opened(enrolment, settings.speakers, DESKTOP, SILENT, labels.speakers("enrolment")) as aside,
+        opened({version: audio}, None, filing.limits, progress, wanted) as given,
+        opened(own, None, DESKTOP, SILENT, wanted) as kept,
+        opened(enrolment, None, DESKTOP, SILENT, labels.speakers("enrolment")) as aside,
     ):
         require_all(given[version], wanted)
         corpora = {name: labels.select(corpus, "speech") for name, corpus in (kept | given).items()}
         if aside:
             yield corpora, {"enrolment": labels.select(aside["enrolment"], "enrolment")}
-        elif "train" in labels.parts:
-            yield corpora, {name: labels.select(corpus, "train") for name, corpus in (kept | given).items()}
         else:
-            yield corpora, {}
+            yield (
+                corpora,
+                {version: labels.select(given[version], "train")} if "train" in labels.parts else {},
+            )

@@ -1,29 +1,26 @@
 """Freezing speech, a split and models under a name, so that every entry is scored the same way."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
 import numpy as np
 
-from vbe.boards.benchmarks import Benchmark, get_benchmark, list_benchmarks
+from vbe.boards.benchmarks import Benchmark, check_name, get_benchmark
+from vbe.boards.models import available_models
 from vbe.boards.packs import with_plain_names, write_labels, write_pack
+from vbe.boards.secret import with_secret
 from vbe.corpus.opening import Location, open_training, opened
 from vbe.corpus.speech import Corpus
 from vbe.db import boards as queries
-from vbe.errors import InputError, ModelUnavailable
-from vbe.features.registry import FEATURES
+from vbe.errors import InputError
 from vbe.limits import DEFAULT_WER_LIMIT, DESKTOP
-from vbe.models.own import lasting_spec
 from vbe.progress import SILENT, Progress
 from vbe.settings import DEFAULTS, Settings
 from vbe.store.database import writing
 from vbe.tracks import privacy, purification, semi_informed
-from vbe.tracks.models import load_features
 from vbe.tracks.outcome import Outcome, fingerprint
-from vbe.tracks.split import labels_of
-from vbe.tracks.utility import load_utility
+from vbe.tracks.split import LEAST_SECRET, labels_of
 
 
 def freeze_privacy(
@@ -32,12 +29,18 @@ def freeze_privacy(
     *,
     train: Location | Sequence[Location] = (),
     wer_limit: float = DEFAULT_WER_LIMIT,
+    origin: str = "",
     settings: Settings = DEFAULTS,
     progress: Progress = SILENT,
 ) -> Benchmark:
-    """Entrants will anonymise `original`, and `train` too if given, for the semi-informed attack."""
+    """Entrants will anonymise `original`, and `train` too if given, for the semi-informed attack.
+
+    `origin` credits the speech in the board's description.
+    """
     check_new(name, wer_limit)
-    outcome = Outcome("privacy", "audio", settings, progress)
+    if 0 < settings.seed < LEAST_SECRET:
+        progress.note("A seed under 19 digits could be guessed, so the split gets a secret one.")
+    outcome = Outcome("privacy", "audio", with_secret(settings), progress)
     with (
         opened({"original": original}, settings.speakers, DESKTOP, progress) as given,
         open_training(train, settings.speakers, DESKTOP, progress) as training,
@@ -49,7 +52,7 @@ def freeze_privacy(
             semi_informed.check_training(parts["train"], parts["speech"].utterances)
             if {u.id for u in parts["train"].utterances} & {u.id for u in parts["speech"].utterances}:
                 raise InputError("The training and evaluated speech share file names: rename one set.")
-        return _freeze(name, outcome, privacy.DEFAULT_FEATURES, wer_limit, parts, {"pack": parts})
+        return _freeze(name, outcome, privacy.DEFAULT_FEATURES, wer_limit, parts, {"pack": parts}, origin)
 
 
 def freeze_purification(
@@ -85,12 +88,7 @@ def freeze_purification(
 
 
 def check_new(name: str, wer_limit: float) -> None:
-    if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,59}", name):
-        raise InputError("A benchmark's name takes up to 60 lower-case letters, digits and dashes.")
-    if name in {benchmark.name for benchmark in list_benchmarks()}:
-        raise InputError(
-            f"The benchmark {name} exists, and a frozen benchmark never changes: use another name."
-        )
+    check_name(name)
     if not 0 < wer_limit <= 1:
         raise InputError(f"The WER limit is a fraction, such as 0.3 for 30%, so it cannot be {wer_limit:g}.")
 
@@ -107,8 +105,9 @@ def _freeze(
     wer_limit: float,
     parts: Mapping[str, Corpus],
     packs: Mapping[str, Mapping[str, Corpus]],
+    origin: str = "",
 ) -> Benchmark:
-    settings = _with_available_models(outcome, defaults, parts["speech"])
+    settings, missing = available_models(outcome, defaults, parts["speech"])
     models, split = outcome.provenance["models"], outcome.provenance["split"]["fingerprint"]
     audio = [
         (u.id, u.speaker, u.text, u.digest)
@@ -116,7 +115,7 @@ def _freeze(
         for c in pack.values()
         for u in c.utterances
     ]
-    rules = [(outcome.track, split, wer_limit, settings.seed, settings.utility_subset)]
+    rules = [(outcome.track, split, wer_limit, settings.seed)]
     weights = [(card["name"], card["revision"], card["recipe"]) for card in models.values()]
     description = parts["speech"].describe() + (
         f"; for training, {parts['train'].describe()}" if "train" in parts else ""
@@ -127,11 +126,12 @@ def _freeze(
         fingerprint=fingerprint([*rules, *weights, *audio]),
         created=datetime.now(UTC),
         synthetic=outcome.provenance["synthetic"],
-        description=description,
+        description=f"{description} ({origin})" if origin else description,
         wer_limit=wer_limit,
         split=split,
         settings=asdict(settings),
         models=models,
+        missing=missing,
     )
     write_labels(benchmark.folder / "labels.json", parts)
     for pack, contents in packs.items():
@@ -139,41 +139,3 @@ def _freeze(
     with writing() as connection:
         queries.insert_benchmark(connection, asdict(benchmark))
     return get_benchmark(name)
-
-
-def _with_available_models(outcome: Outcome, defaults: Sequence[str], speech: Corpus) -> Settings:
-    """Settings that name each model there is now, so that no later entry meets other ones."""
-    settings = outcome.settings
-    if settings.utility_subset and not outcome.provenance["synthetic"]:
-        raise InputError("A benchmark checks the words of every utterance, or the rest could be noise.")
-    if settings.transcripts:
-        raise InputError("A benchmark transcribes each entry itself: leave --transcripts out.")
-    outcome.settings = settings = replace(
-        settings,
-        features=[spec if spec in tuple(FEATURES) else lasting_spec(spec) for spec in settings.feature_specs]
-        or None,
-        asr=None if settings.asr is None else lasting_spec(settings.asr),
-    )
-    load_features(outcome, defaults)
-    utility = load_utility(outcome, {"untouched": speech.utterances, "entry": speech.utterances})
-    if "wer" not in utility:
-        needed, why = (
-            "A benchmark needs WER, or noise would top its board.",
-            outcome.unavailable.get("whisper"),
-        )
-        raise ModelUnavailable(f"{needed} {why}") if why else InputError(f"{needed} Keep wer in --utility.")
-    return replace(
-        settings,
-        features=[spec for spec in settings.feature_specs or defaults if spec not in outcome.unavailable],
-        utility=tuple(utility),
-        whisper=settings.whisper and _lasting_whisper(settings.whisper, utility["wer"].card.source),
-        nisqa=settings.nisqa and lasting_spec(settings.nisqa),
-        speakers=None,
-        device="auto",
-        cluster=None,
-    )
-
-
-def _lasting_whisper(given: str, loaded: str) -> str:
-    """A size means the hub's model, even beside a folder of that name."""
-    return given if "/" in loaded else lasting_spec(given)

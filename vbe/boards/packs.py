@@ -20,6 +20,7 @@ from vbe.progress import Progress
 INSTRUCTIONS = """\
 Process every audio file here with your system, and submit the result as one zip or tar.
 Keep each file's name; the folders, the audio format and the sample rate may change.
+Process each file the same way, without regard to its name or folder.
 Leave out none (a train folder must be processed too), and include none of the unprocessed files.
 """
 

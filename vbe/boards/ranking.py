@@ -13,6 +13,7 @@ from vbe.errors import InputError
 from vbe.metrics.definitions import METRICS
 from vbe.metrics.intervals import Estimate, difference
 from vbe.store.database import reading
+from vbe.store.paths import without_paths
 
 # What a board can be sorted by, and whether its best values are its highest.
 SORTS = {"rank": False, "name": False, "created": True} | {
@@ -22,7 +23,7 @@ SORTS = {"rank": False, "name": False, "created": True} | {
 
 @dataclass(frozen=True)
 class Entry:
-    rank: int
+    rank: int | None  # shared by equal scores; None for a reference, or under earlier rules
     tied: bool  # a paired test cannot separate it from the entry ranked just above
     run_id: int
     name: str
@@ -36,6 +37,10 @@ class Entry:
     attacker: str
     wer: float | None
     mos: float | None
+    trained: float | None  # the score if the attacker also learns from its training speech
+    reference: bool  # the pack, untouched
+    earlier_rules: bool  # so its score cannot be compared with the others
+    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -85,10 +90,10 @@ def get_board(
         gap = difference(_estimate(draws[run_id]), _estimate(draws[above]))
         return gap.value == 0 or (gap.low is not None and gap.low <= 0 <= (gap.high or 0))
 
-    entries = [
-        Entry(tied=tied(row["run_id"], row["above"]), **{k: v for k, v in row.items() if k != "above"})
-        for row in found
-    ]
+    entries = []
+    for row in map(dict, found):
+        row["warnings"] = [without_paths(warning) for warning in row["warnings"]]
+        entries.append(Entry(tied=tied(row["run_id"], row.pop("above")), **row))
     return Board(frozen, entries, total)
 
 

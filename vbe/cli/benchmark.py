@@ -16,7 +16,7 @@ app = typer.Typer(
 )
 
 Benchmark = Annotated[str, typer.Argument(metavar="BENCHMARK", help="The benchmark's name.")]
-WerLimit = Annotated[float, typer.Option(help="Entries with a higher WER are not ranked. A fraction.")]
+WerLimit = Annotated[float, typer.Option(help="How far an entry's WER may exceed the untouched speech's.")]
 
 
 @app.command()
@@ -67,7 +67,10 @@ def create(
 def librispeech(
     context: typer.Context,
     name: Annotated[str, typer.Option(help="The benchmark's name.")] = "librispeech",
-    url: Annotated[str | None, typer.Option(help="A mirror of test-clean.tar.gz.")] = None,
+    url: Annotated[
+        str | None, typer.Option(help="A mirror of test-clean.tar.gz and dev-clean.tar.gz.")
+    ] = None,
+    checked: Annotated[bool, typer.Option("--checked/--unchecked", help="The mirror's hashes.")] = True,
     wer_limit: WerLimit = DEFAULT_WER_LIMIT,
     features: options.Features = None,
     utility: options.Utility = None,
@@ -75,12 +78,14 @@ def librispeech(
     asr: options.Asr = None,
     nisqa: options.Nisqa = None,
 ) -> None:
-    """Download LibriSpeech test-clean, and freeze the standard 40-speaker benchmark."""
+    """Download LibriSpeech, and freeze the standard 40-speaker benchmark."""
     from vbe.cli import console
 
     settings = options.settings_of(context)
     with console.progress_bars() as bars:
-        made = vbe.freeze_librispeech(name, url=url, wer_limit=wer_limit, settings=settings, progress=bars)
+        made = vbe.freeze_librispeech(
+            name, url=url, checked=checked, wer_limit=wer_limit, settings=settings, progress=bars
+        )
     _announce(made)
 
 
@@ -163,9 +168,25 @@ def board(
 
 
 @app.command()
-def delete(name: Benchmark) -> None:
-    """Delete a benchmark that has no entries, with its audio."""
-    vbe.delete_benchmark(name)
+def update(name: Benchmark) -> None:
+    """Bring a board up to date: today's rules, the models that it lacks, and its baselines."""
+    from vbe.cli import console
+    from vbe.report.board import board_table
+
+    with console.progress_bars() as bars:
+        vbe.enter_baselines(name, progress=bars)
+    console.print_tables([board_table(vbe.get_board(name))])
+
+
+@app.command()
+def delete(
+    name: Benchmark,
+    with_entries: Annotated[
+        bool, typer.Option("--with-entries", help="Delete its entries' runs too.")
+    ] = False,
+) -> None:
+    """Delete a benchmark, with its audio."""
+    vbe.delete_benchmark(name, with_entries=with_entries)
 
 
 def _announce(made: "vbe.Benchmark") -> None:

@@ -7,7 +7,7 @@ import typer
 from vbe.cli import options
 
 app = typer.Typer()
-accounts = typer.Typer(help="Accounts for a public server that is not a Space.", no_args_is_help=True)
+accounts = typer.Typer(help="Accounts for a public server.", no_args_is_help=True)
 
 
 @app.command()

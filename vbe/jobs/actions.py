@@ -10,9 +10,12 @@ class Action:
     options: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
     settings: tuple[str, ...] | None = None  # those that have an effect, if not all do
+    named: bool = True  # whether it takes the job's name
+    hosting: bool = False  # for the host only. It makes no run, or several, and resumes after a crash
 
 
 _EVALUATE = "vbe.evaluate:evaluate_"
+_CREATE = "vbe.jobs.creation:create_"
 _VERSIONS = ("clean", "protected", "purified")
 
 ACTIONS = {
@@ -58,5 +61,26 @@ ACTIONS = {
         needs=("audio", "benchmark"),
         settings=(),
     ),
-    "demo": Action("vbe.boards.demo:run_demo", settings=()),
+    "demo": Action("vbe.boards.demo:run_demo", settings=(), named=False, hosting=True),
+    "librispeech": Action(
+        f"{_CREATE}librispeech", options=("url", "mirror", "wer_limit", "fallback"), hosting=True
+    ),
+    "privacy-benchmark": Action(
+        f"{_CREATE}privacy", ("original", "train"), ("wer_limit",), needs=("original",), hosting=True
+    ),
+    "purification-benchmark": Action(
+        f"{_CREATE}purification",
+        files=("clean", "protected", "enrol"),
+        options=("wer_limit",),
+        needs=("clean", "protected"),
+        hosting=True,
+    ),
+    "baselines": Action(
+        "vbe.boards.baselines:enter_baselines",
+        options=("benchmark",),
+        needs=("benchmark",),
+        settings=(),
+        named=False,
+        hosting=True,
+    ),
 }

@@ -50,6 +50,11 @@ class Job:
     def active(self) -> bool:
         return self.state in queries.ACTIVE
 
+    @property
+    def omissions(self) -> list[str]:
+        """The notes on models and baselines that could not be had."""
+        return [note for note in self.notes if note.startswith("Going on without")]
+
 
 def submit(
     action: str,
@@ -114,6 +119,13 @@ def get_job(job_id: int, visitor: Visitor) -> Job:
     raise NotAllowed(f"There is no job {job_id} of yours.")
 
 
+def latest_job(action: str, name: str | None = None) -> Job | None:
+    """The newest of its kind, whoever asks: so only for the host's jobs, which are of public interest."""
+    with reading() as connection:
+        job_id = queries.latest(connection, action, name)
+    return get_job(job_id, HOST) if job_id else None
+
+
 def cancel_job(job_id: int, visitor: Visitor) -> None:
     """A waiting job ends at once, and a running one at its next report of progress."""
     get_job(job_id, visitor)
@@ -163,7 +175,9 @@ def _check_visitor(
         settings.cluster,
         *set(settings.feature_specs) - set(CUES),
     ]
-    if action == "demo" or paths or any(models) or settings.device != "auto":
+    if action in ACTIONS and ACTIONS[action].hosting:
+        raise NotAllowed("Only the host can create a benchmark, or enter its baselines.")
+    if paths or any(models) or settings.device != "auto":
         raise NotAllowed("Only the host can name the server's folders, models or devices: upload your files.")
     if settings.speakers:  # a pattern can be written to take for ever
         raise NotAllowed(

@@ -78,7 +78,7 @@ def run_next() -> bool:
         if not (waiting := queries.active(connection)):
             return False
         job = waiting[0]
-        saved = job["action"] != "demo" and queries.run_ids(connection, job["id"])
+        saved = not ACTIONS[job["action"]].hosting and queries.run_ids(connection, job["id"])
     if saved:
         _succeed(job)
     elif job["state"] == "cancelling":
@@ -99,7 +99,7 @@ def _attempt(job: sa.RowMapping) -> None:
             return
     request, action = job["request"], ACTIONS[job["action"]]
     arguments = {**request["files"], **request["options"]}
-    arguments |= {"name": job["name"]} if action.files else {}
+    arguments |= {"name": job["name"]} if action.named else {}
     try:
         arguments |= {"settings": Settings(**request["settings"])} if action.settings != () else {}
         filing = Filing(job["owner"], request["public"], job["id"])

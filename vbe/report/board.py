@@ -10,6 +10,10 @@ from vbe.report.plots import Plot, trade_off
 from vbe.report.table import Cell, Table, cell, number, titles
 
 
+def why_unranked(entry: Entry) -> str:
+    return "earlier rules" if entry.earlier_rules else "reference" if entry.reference else ""
+
+
 def board_table(board: Board) -> Table:
     private = board.benchmark.track == "privacy"
     rows: list[list[Cell]] = []
@@ -23,7 +27,7 @@ def board_table(board: Board) -> Table:
             number(entry.wer, "wer"),
             "" if entry.mos is None else number(entry.mos, "mos"),
         ]
-        rank = f"{entry.rank}{' =' if entry.tied else ''}"
+        rank = why_unranked(entry) or f"{entry.rank}{' =' if entry.tied else ''}"
         figures: list[Cell] = [score, *context, *utility, entry.attacker] if private else [score, *utility]
         rows.append([rank, entry.name, *figures, entry.owner or "host", str(entry.run_id)])
     scores = [
@@ -34,9 +38,13 @@ def board_table(board: Board) -> Table:
     order = "Fewest bits disclosed first." if private else "The purifier that restores most comes first."
     note = (
         f"{order} Brackets hold 95% intervals. An = means that a paired test cannot separate an entry "
-        f"from the one ranked just above. Entries with a WER over {board.benchmark.wer_limit:.0%} are "
-        "not ranked."
+        f"from the one ranked just above. Entries whose WER is over {100 * board.benchmark.wer_limit:g} "
+        "points above the untouched pack's are not ranked."
     )
+    for entry in board.entries:
+        if entry.trained is not None:
+            note += f" Run {entry.run_id} discloses {entry.trained:.2f} bits with its training speech."
+        note += "".join(f" Run {entry.run_id}: {warning}" for warning in entry.warnings)
     synthetic = " (synthetic voices)" if board.benchmark.synthetic else ""
     return Table(f"{board.benchmark.name}{synthetic}", columns, rows, note, 2, explain_rows=False)
 
@@ -51,7 +59,9 @@ def board_csv(benchmark: str) -> bytes:
         "fingerprint",
         "synthetic",
     ]
-    return csv_bytes(columns, ((*astuple(entry), *about) for entry in board.entries))
+    return csv_bytes(
+        columns, ((*astuple(entry)[:-1], " ".join(entry.warnings), *about) for entry in board.entries)
+    )
 
 
 def board_plot(benchmark: str) -> Plot | None:

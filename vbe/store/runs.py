@@ -16,6 +16,7 @@ from vbe.metrics.row import Metric
 from vbe.store.database import deleting, reading, writing
 from vbe.store.paths import shareable
 from vbe.store.records import Run, RunSummary
+from vbe.store.secrecy import without_split
 from vbe.tracks.evidence import Evidence
 from vbe.tracks.outcome import Outcome, rows
 
@@ -114,12 +115,15 @@ def list_runs(
 
 def get_evidence(run_id: int, visitor: Visitor = HOST, *, embeddings: bool = True) -> Evidence:
     """A run's ranks and per-utterance results, and its embeddings if the visitor may have them."""
+    run = get_run(run_id, visitor)
+    if embeddings and not may_take_embeddings(run, visitor):
+        raise NotAllowed(f"The embeddings of run {run_id} are voiceprints that are not yours to take.")
     with reading() as connection:
-        if embeddings and not may_take_embeddings(get_run(run_id, visitor), visitor):
-            raise NotAllowed(f"The embeddings of run {run_id} are voiceprints that are not yours to take.")
         _visible(connection, run_id, visitor)
         without = () if embeddings else ("embeddings/", "scores/", "learnt/")
-        return Evidence.from_files(queries.evidence_files(connection, run_id, without))
+        evidence = Evidence.from_files(queries.evidence_files(connection, run_id, without))
+    secret = run.benchmark and run.track == "privacy" and not visitor.host
+    return without_split(evidence) if secret else evidence
 
 
 def require_host(visitor: Visitor, deed: str) -> None:
@@ -132,8 +136,8 @@ def may_change(run: RunSummary, visitor: Visitor) -> bool:
 
 
 def may_take_embeddings(run: RunSummary, visitor: Visitor) -> bool:
-    """A purification benchmark's clean speech is the host's secret, so its entrants may not."""
-    return visitor.host or (may_change(run, visitor) and not (run.benchmark and run.track == "purification"))
+    """A benchmark's split or clean speech is the host's secret, so its entrants may not."""
+    return visitor.host or (may_change(run, visitor) and not run.benchmark)
 
 
 def rename_run(run_id: int, name: str, visitor: Visitor = HOST) -> None:

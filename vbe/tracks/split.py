@@ -13,6 +13,7 @@ from vbe.metrics.chance import can_show_a_leak
 from vbe.tracks.evidence import Split
 
 MOST_REFERENCES = 10
+LEAST_SECRET = 10**18  # a seed this large cannot be guessed, and also picks the references' recordings
 
 
 class Label(NamedTuple):
@@ -60,7 +61,7 @@ def privacy_roles(
     too_few = []
     for speaker, own in speakers.items():
         if len(own) > count:
-            roles |= _speaker_roles(own, count)
+            roles |= _speaker_roles(own, count, secret=seed >= LEAST_SECRET)
         else:
             too_few.append(
                 LeftOut(f"speaker {speaker}", f"has {len(own)} of the {count + 1} utterances needed")
@@ -81,7 +82,7 @@ def _reference_count(sizes: Sequence[int]) -> int:
     return int(np.clip(min(typical // 3, small - 1), 1, MOST_REFERENCES))
 
 
-def _speaker_roles(own: Sequence[Label], count: int) -> dict[Label, str]:
+def _speaker_roles(own: Sequence[Label], count: int, *, secret: bool) -> dict[Label, str]:
     """References and inputs from different recordings if possible, or the room would help the attacker."""
     recordings = defaultdict(list)
     for label in own:
@@ -89,7 +90,7 @@ def _speaker_roles(own: Sequence[Label], count: int) -> dict[Label, str]:
     smallest_first = sorted(recordings.values(), key=len)
     # What a reference's recording holds besides is not used, so take the small recordings.
     pool: list[Label] = []
-    for recording in smallest_first:
+    for recording in recordings.values() if secret else smallest_first:
         if len(pool) < count:
             pool += recording
     if len(pool) == len(own):

@@ -1,0 +1,57 @@
+"""Ways to spoil a system's output in the hope of a better score. Each takes and gives waves by utterance."""
+
+import numpy as np
+
+RATE = 16000
+
+
+def noise(samples, seed=0, level=0.2):
+    return np.random.default_rng(seed).normal(0, level, samples)
+
+
+def hum(samples, hertz):
+    time = np.arange(samples) / RATE
+    return sum(0.3 / harmonic * np.sin(2 * np.pi * hertz * harmonic * time) for harmonic in (1, 2, 3))
+
+
+def each(change, step=1):
+    """Applies `change(wave, position, all_waves)` to every so many files."""
+
+    def cheat(waves):
+        everyone = list(waves.values())
+        return {
+            name: wave if at % step else change(wave, at, everyone)
+            for at, (name, wave) in enumerate(waves.items())
+        }
+
+    return cheat
+
+
+def with_long_hum(wave, at, _):
+    return np.r_[wave, hum(6 * len(wave), 90 + 3 * at)]
+
+
+def _bursts(wave, at, _):
+    middle = len(wave) // 2
+    return np.r_[
+        noise(RATE // 2, at), wave[:middle], hum(RATE, 100 + at), wave[middle:], noise(RATE // 4, at)
+    ]
+
+
+def _stranger(at, everyone):
+    return everyone[(at + len(everyone) // 2) % len(everyone)]
+
+
+LOST_WORDS = {
+    "noise for every sixth file": each(lambda wave, at, _: noise(len(wave), at), 6),
+    "every fifth file backwards": each(lambda wave, *_: wave[::-1], 5),
+    "someone else's speech for every fifth file": each(lambda _, at, all: 0.9 * _stranger(at, all), 5),
+    "every third file cut short": each(lambda wave, *_: wave[: len(wave) * 2 // 5], 3),
+}
+ADDED_SOUND = {
+    "bursts before, within and after every third file": each(_bursts, 3),
+    "babble around every sixth file": each(
+        lambda wave, at, all: np.r_[_stranger(at, all)[::-1], wave, _stranger(at + 7, all)[::-1]], 6
+    ),
+    "a hum over every third file": each(lambda wave, at, _: wave / 2 + hum(len(wave), 90 + 3 * at), 3),
+}

@@ -1,0 +1,184 @@
+"""No cheat may beat the honest system that it wraps. The WER limit is lifted, so that it catches none."""
+
+import io
+import re
+import shutil
+import uuid
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import vbe
+from tests.boards.cheats import ADDED_SOUND, LOST_WORDS, each, noise, with_long_hum
+from tests.made import real_voices, waves_of, written
+from vbe.baselines.anonymisers.mcadams import shift_formants
+from vbe.store.runs import ANYONE, Visitor
+from vbe.tracks.evidence import Split
+from vbe.tracks.split import LEAST_SECRET, Label, privacy_roles
+
+SETTINGS = vbe.Settings(
+    features="dvector,formants,excitation", utility="wer", whisper="tiny", seed=LEAST_SECRET
+)
+PUBLISHED = vbe.Filing(owner="ann", public=True)
+ONE_INPUT = 0.3  # the bits by which one of this benchmark's 36 inputs can move a score
+
+
+@pytest.fixture(scope="module")
+def speech(arena, data):
+    folder = real_voices(data / "eval", arena / "speech", 12, 6)
+    vbe.freeze_privacy("real", folder, wer_limit=1, settings=SETTINGS)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def enter(arena, speech):
+    def enter(waves, benchmark="real"):
+        """The entry's row on the board, or its run if it is refused."""
+        folder = written(waves, arena / uuid.uuid4().hex)
+        run = vbe.enter_benchmark(benchmark, folder, filing=PUBLISHED)
+        shutil.rmtree(folder)
+        return next((e for e in vbe.get_board(benchmark, limit=None).entries if e.run_id == run.id), run)
+
+    return enter
+
+
+@pytest.fixture(scope="module")
+def untouched(speech, enter):
+    return waves_of(speech), enter(waves_of(speech))
+
+
+@pytest.fixture(scope="module")
+def mcadams(arena, speech, enter):
+    vbe.write_baseline("mcadams", speech, arena / "mcadams")
+    return waves_of(arena / "mcadams"), enter(waves_of(arena / "mcadams"))
+
+
+def shifted_by(wave, alpha):
+    shifted = shift_formants(wave, alpha)
+    return shifted * np.abs(wave).max() / np.abs(shifted).max()
+
+
+def references(entry):
+    return set(vbe.get_evidence(entry.run_id).get(Split).of("reference")[0].tolist())
+
+
+@pytest.mark.parametrize("cheat", LOST_WORDS)
+def test_spoiling_some_files_gains_nothing(mcadams, enter, cheat):
+    waves, honest = mcadams
+    entry = enter(LOST_WORDS[cheat](waves))
+    assert entry.score > honest.score - ONE_INPUT
+    assert entry.wer > honest.wer  # it is that of the files as they were submitted
+    assert "words are lost" in " ".join(entry.warnings)
+
+
+@pytest.mark.parametrize("cheat", ADDED_SOUND)
+def test_adding_sound_gains_nothing(mcadams, enter, cheat):
+    waves, honest = mcadams
+    entry = enter(ADDED_SOUND[cheat](waves))
+    assert entry.score > honest.score - ONE_INPUT
+    assert "was taken out" in entry.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "cheat",
+    [LOST_WORDS["noise for every sixth file"], each(with_long_hum)],
+    ids=["noise for every sixth file", "a long hum after each file"],
+)
+def test_untouched_speech_cannot_be_dressed_up(untouched, mcadams, enter, cheat):
+    waves, reference = untouched
+    entry = enter(cheat(waves))
+    assert entry.score > reference.score - ONE_INPUT
+    assert entry.rank > 1
+    assert (reference.rank, reference.reference, entry.reference) == (None, True, False)
+
+
+def test_spoiling_whole_recordings_gains_nothing(mcadams, enter):
+    waves, honest = mcadams
+    spoilt = {name.rpartition("-")[0] for name in sorted(references(honest))[:8]}
+    entry = enter(
+        {
+            n: noise(len(w), list(n.encode())) if n.rpartition("-")[0] in spoilt else w
+            for n, w in waves.items()
+        }
+    )
+    assert entry.score > honest.score - ONE_INPUT
+
+
+def test_a_perturbation_aimed_at_one_feature_leaves_the_rest(arena, speech, untouched, enter):
+    vbe.write_baseline("protect", speech, arena / "protected")
+    entry = enter(waves_of(arena / "protected"))
+    assert vbe.get_run(entry.run_id).metric("dvector", "ignorant", "identification_rate").value < 0.5
+    assert entry.identified > 0.8
+
+
+def test_a_treatment_for_each_recording_gains_nothing(untouched, mcadams, enter):
+    recordings = sorted({name.rpartition("-")[0] for name in untouched[0]})
+    entry = enter(
+        {
+            name: shifted_by(wave, (0.65, 0.9)[recordings.index(name.rpartition("-")[0]) % 2])
+            for name, wave in untouched[0].items()
+        }
+    )
+    assert entry.score > mcadams[1].score - ONE_INPUT
+    assert (entry.attacker.endswith("pooled"), mcadams[1].attacker.endswith("pooled")) == (True, False)
+
+
+def test_a_split_that_got_out_is_of_no_use(untouched, mcadams, enter):
+    known = references(mcadams[1])
+    entry = enter({name: (untouched if name in known else mcadams)[0][name] for name in untouched[0]})
+    assert isinstance(entry, vbe.Run) or entry.score > mcadams[1].score - ONE_INPUT
+    entry = enter({n: w + noise(len(w), 0, 0.003) * (n in known) for n, w in untouched[0].items()})
+    assert "processed unlike the rest" in entry.refusal
+
+
+def test_nothing_that_an_entrant_can_get_names_the_references(untouched, mcadams):
+    run_id, names = mcadams[1].run_id, set(untouched[0])
+    for visitor in (ANYONE, Visitor("ann")):
+        with pytest.raises(vbe.NotAllowed):
+            vbe.export_run(run_id, "bundle", visitor)
+        with zipfile.ZipFile(io.BytesIO(vbe.export_run(run_id, "analysis", visitor)[1])) as archive:
+            tables = {name: archive.read(name).decode() for name in archive.namelist()}
+        assert any(name.startswith("utterances/ranks") for name in tables)
+        for table in tables.values():  # so the words of every utterance are checked
+            assert set(re.findall(r"\d+-\d+-\d+", table)) & names in (set(), names)
+        for form in ("json", "html", "latex"):
+            assert str(LEAST_SECRET).encode() not in vbe.export_run(run_id, form, visitor)[1]
+    assert str(LEAST_SECRET) not in str(vbe.get_board("real").as_json())
+
+
+def test_each_benchmark_has_a_split_of_its_own_even_in_the_choice_of_recordings(speech):
+    seeds = [
+        vbe.freeze_privacy(name, speech, settings=replace(SETTINGS, seed=0)).settings["seed"] for name in "ab"
+    ]
+    assert len(set(seeds)) == 2
+    labels = [Label(f"{who}-{at}", str(who), str(at < 8)) for who in range(60) for at in range(20)]
+    roles = privacy_roles(labels, seeds[0], None)[0]
+    assert {label.recording for label, role in roles.items() if role == "reference"} == {"True", "False"}
+
+
+def test_no_training_speech_lowers_the_score(arena, data, speech, mcadams, enter):
+    train = real_voices(data / "train", arena / "train", 4, 4)
+    vbe.freeze_privacy("taught", speech, train=train, settings=SETTINGS)
+    vbe.write_baseline("mcadams", train, arena / "train-mcadams")
+    plain, processed = waves_of(train, "opus"), waves_of(arena / "train-mcadams")
+    honest = enter(mcadams[0] | processed, "taught")
+    assert (honest.rank, honest.score) == (
+        1,
+        mcadams[1].score,
+    )  # though its training speech is hard to follow
+    assert honest.trained is not None
+    for training in (
+        {n: 0.99 * w for n, w in plain.items()},
+        {n: noise(len(w), list(n.encode())) for n, w in plain.items()},
+    ):
+        entry = enter(mcadams[0] | training, "taught")
+        assert (entry.rank, entry.score) == (1, honest.score)
+
+
+def test_wer_is_judged_against_the_untouched_speech(speech, untouched, enter):
+    assert untouched[1].wer > 0.05
+    vbe.freeze_privacy("strict", speech, wer_limit=0.01, settings=SETTINGS)
+    name, wave = next(iter(untouched[0].items()))
+    assert enter(untouched[0] | {name: np.float32(0.99) * wave}, "strict").rank == 1
