@@ -58,6 +58,7 @@ def test_arr():
         (lambda: vbe.disclosure_from_ranks([0, 1], 5), "from 1 to"),
         (lambda: vbe.eer([0.1, 0.2], [1, 1]), "both must occur"),
         (lambda: vbe.eer([0.1, 0.2], [1, -1]), "true or false"),
+        (lambda: vbe.eer(np.arange(100), np.arange(100) < 50), "distances"),
         (lambda: vbe.arr([0.1], [0.2, 0.3], 0.5), "one length"),
     ],
 )

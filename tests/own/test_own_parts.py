@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -117,6 +118,8 @@ def test_the_revision_follows_constants_and_helpers():
         return lambda wave: helper(wave)
 
     assert revision_of(scaled_by(2)) == revision_of(scaled_by(2)) != revision_of(scaled_by(3))
+    for one, other in ((Path("a.pt"), Path("b.pt")), ({1}, {2}), (slice(1), slice(2))):
+        assert revision_of(scaled_by(one)) != revision_of(scaled_by(other))
     assert revision_of(through(scaled_by(np.ones(3)))) != revision_of(through(scaled_by(np.zeros(3))))
 
 
@@ -185,6 +188,12 @@ def test_an_anonymiser_writes_a_corpus_that_pairs(speech, tmp_path):
     assert written[0].path.read_bytes() == next((tmp_path / "typed").rglob(written[0].path.name)).read_bytes()
     source = soundfile.read(speech / "synthetic01/synthetic01_01.opus")[0]
     np.testing.assert_allclose(soundfile.read(written[0].path)[0], source[::-1] / 2, atol=1e-4)
+    vbe.write_baseline(lambda wave, times: wave.repeat(times), speech, tmp_path / "48k", times=3)
+    settings = vbe.Settings(features="formants", utility="none")
+    assert (
+        "sample rate"
+        in vbe.evaluate_privacy(tmp_path / "48k", original=speech, settings=settings).warnings[0]
+    )
     with pytest.raises(vbe.InputError, match="one mono wave"):
         vbe.write_baseline(lambda wave: np.c_[wave, wave], speech, tmp_path / "stereo")
 

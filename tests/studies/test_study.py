@@ -13,6 +13,7 @@ import pytest
 import vbe
 from tests.made import cli, vectors, voices
 from vbe.baselines.purifiers import PURIFIERS
+from vbe.features.source_filter.formants import Formants
 from vbe.metrics.intervals import Speakers, mean
 from vbe.metrics.ties import pairwise_p
 from vbe.report.comparison import comparison_sections
@@ -227,3 +228,29 @@ def test_the_purification_table_has_ready_made_and_own_purifiers_beside_ours(dat
     assert float(rows["protected"]["Blocked dvector"]) == 4
     with zipfile.ZipFile(io.BytesIO(vbe.export_study(study)[1])) as archive:
         assert "| antifake | phonepure |" in archive.read("table.md").decode()
+
+
+def test_no_ranking_rests_on_a_few_speakers_or_on_a_foreign_original(speech):
+    assert "too few" in vbe.table_runs(runs_of({"speakers": 3}, {"speakers": 3, "noise": 99})).obstacle
+    original = vbe.study("mcadams", original=speech, settings=QUICK).original.run.id
+    mixed = vbe.table_runs([original, *runs_of({})])
+    assert mixed.original is None
+    assert "another N" in mixed.obstacle
+
+
+def test_other_weights_under_one_name_do_not_resume_a_study(speech, monkeypatch):
+    first = vbe.study("mcadams", original=speech, settings=QUICK)
+    monkeypatch.setattr(Formants, "recipe", "retrained")
+    assert (
+        min(run.id for run in vbe.study("mcadams", original=speech, settings=QUICK).runs) > first.runs[-1].id
+    )
+
+
+def test_without_transcripts_the_systems_still_have_a_wer(speech):
+    (speech / "text").unlink()
+    study = vbe.study(
+        hiss,
+        original=speech,
+        settings=vbe.Settings(features="formants", utility="wer", asr=lambda wave: "a word"),
+    )
+    assert [row["WER %"] for row in table_of(study)] == ["", "0.0"]

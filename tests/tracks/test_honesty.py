@@ -150,3 +150,26 @@ def test_training_vectors_are_semi_informed_only_if_they_are_like_the_rest():
         vbe.evaluate_embeddings(tested, train=everyone)
     with pytest.raises(vbe.InputError, match="vectors of 20 of the evaluated speakers"):
         vbe.evaluate_embeddings(tested, train=training | {"embedding": tested["embedding"]})
+
+
+def test_a_few_speakers_cannot_clear_the_rest():
+    made = vectors(noise=0.1, speakers=40, each=12)
+    made["embedding"][:60] = np.random.default_rng(0).normal(size=(60, 16))
+    run = vbe.evaluate_embeddings(made | {"recording": np.r_[np.arange(60) % 2, np.zeros(420, int)]})
+    assert "for the 5 speakers who have several" in run.headline.split(". ")[0]
+    assert "rests on 5 of the 40 speakers" in run.headline
+    assert "says nothing about them" in run.warnings[0]
+
+
+def test_a_trained_attacker_is_never_called_reference_informed():
+    run = vbe.evaluate_embeddings(vectors(), scenario="semi-informed")
+    assert {m.attacker[:2] for m in run.metrics} == {
+        ("embeddings", "semi-informed"),
+        ("fusion", "semi-informed"),
+    }
+
+
+def test_a_feature_that_says_nothing_is_pointed_out():
+    assert (
+        "the same vector" in vbe.evaluate_embeddings(vectors() | {"embedding": np.ones((90, 4))}).warnings[0]
+    )

@@ -59,7 +59,9 @@ OPTIONS = {
 
 
 def check_choice(name: Spec, **options: float | None) -> None:
-    if not is_own(name) and name not in BASELINES:
+    if is_own(name):  # it takes whatever its function does
+        return
+    if name not in BASELINES:
         raise InputError(
             f"There is no baseline called {name!r}: use one of {', '.join(BASELINES)}, or your own as "
             "file.py:name or module:name."

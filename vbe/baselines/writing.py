@@ -3,7 +3,7 @@
 import hashlib
 import io
 import os
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
@@ -47,7 +47,8 @@ def write_baseline(
     """Write the baseline's version of the speech at `source`, whose speakers need not be known.
 
     `name` is a baseline, or the user's own function from wave to wave. The options are `snr` for a
-    protection, `semitones` for pitch and `alpha` for mcadams. The result lists the new files, and in
+    protection, `semitones` for pitch and `alpha` for mcadams, or the function's own keywords.
+    The result lists the new files, and in
     `left_out` the input that failed the audio check.
     """
     check_choice(name, **options)
@@ -95,7 +96,11 @@ def _write(
         for folder in {path.parent for path in paths}:
             (scratch / folder).mkdir(parents=True, exist_ok=True)
         jobs = [(u, scratch / path) for u, path in zip(corpus.utterances, paths, strict=True)]
-        work = _convert_own(name, jobs) if is_own(name) else _convert_all(str(name), jobs, seed, **options)
+        work = (
+            _convert_own(name, jobs, options)
+            if is_own(name)
+            else _convert_all(str(name), jobs, seed, **options)
+        )
         with closing(work) as finished:
             for utterance in finished:
                 progress.advance(utterance.seconds)
@@ -114,9 +119,12 @@ def _convert_all(
             yield from pool.map(partial(_convert, transform, seed), utterances, paths)
 
 
-def _convert_own(spec: Spec, jobs: Sequence[tuple[Utterance, Path]]) -> Generator[Utterance, None, None]:
+def _convert_own(
+    spec: Spec, jobs: Sequence[tuple[Utterance, Path]], options: Mapping[str, object]
+) -> Generator[Utterance, None, None]:
     """On the caller's thread, as the user's code need not be safe in several."""
     function, card = load_own(spec)
+    function = partial(function, **{key: value for key, value in options.items() if value is not None})
     for utterance, path in jobs:
         with blamed(card.name, utterance.id):
             wave = as_numbers(function(load_audio(utterance)), "one mono wave at 16 kHz")

@@ -56,7 +56,10 @@ def eer(scores: ArrayLike, targets: ArrayLike, speakers: ArrayLike | None = None
     values, target = _numbers(scores, "scores"), np.asarray(targets)
     if target.shape != values.shape or set(np.unique(target).tolist()) != {0, 1}:
         raise InputError("targets must be true or false for each score, and both must occur.")
-    return eer_of_labelled(values, target.astype(bool), _speakers(speakers, len(values)))
+    found = eer_of_labelled(values, target.astype(bool), _speakers(speakers, len(values)))
+    if (found.low or 0) > 0.6:
+        raise InputError("Targets score far below the rest, so these look like distances: negate them.")
+    return found
 
 
 def arr(

@@ -7,11 +7,14 @@ import numpy as np
 from vbe.metrics.intervals import Estimate, Speakers
 
 
-def best_of(estimates: Sequence[Estimate], by_input: np.ndarray, speaker: np.ndarray) -> tuple[int, Estimate]:
+def best_of(
+    estimates: Sequence[Estimate], by_input: np.ndarray, speaker: np.ndarray, least: float = 0
+) -> tuple[int, Estimate]:
     """Which attacker is highest, and what choosing the highest is worth.
 
     Each estimate is the mean of its row of `by_input`. Every resample of speakers picks its own best
-    attacker, who is then scored on the speakers that it left out. A clear winner keeps its figure.
+    attacker, who is then scored on the speakers that it left out. A clear winner keeps its figure,
+    and no figure is taken below `least`.
     """
     speakers, values = Speakers(speaker), np.array([one.value for one in estimates], float)
     best, weights = int(values.round(9).argmax()), speakers.weights[1:]
@@ -19,7 +22,7 @@ def best_of(estimates: Sequence[Estimate], by_input: np.ndarray, speaker: np.nda
     picked = (weights @ totals + 1e-9 * (np.arange(len(values)) == best)).argmax(axis=1)
     picks = (weights == 0).T @ np.eye(len(values))[picked]
     luck = (totals[:, best] - np.vecdot(picks, totals) / picks.sum(axis=1)).sum() / len(speaker)
-    value = max(values[best] - (luck if luck > 1e-9 else 0), 0)
+    value = max(values[best] - (luck if luck > 1e-9 else 0), min(least, values[best]))
 
     close = np.flatnonzero(
         (np.bincount(picked, minlength=len(values)) > 0.01 * len(picked)) | (np.arange(len(values)) == best)

@@ -104,7 +104,7 @@ def _find(place: str, name: str) -> Callable[..., Any]:
         names = runpy.run_path(str(path)) if path else vars(import_module(place))
         part = reduce(getattr, rest, names.get(first))
     if not callable(part) or inspect.isclass(part):
-        raise InputError(f"{place} has no function or torch module called {name}: name one, not a class.")
+        raise InputError(f"{place} has no function or torch module called {name}: check the name.")
     return part
 
 

@@ -9,8 +9,9 @@ import inspect
 import mmap
 import sys
 from collections.abc import Iterator, Mapping
+from enum import Enum
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 from types import CodeType
 from typing import Any
 
@@ -52,6 +53,10 @@ def _parts(value: Any) -> list[Any]:
         return list(value.items())
     if isinstance(value, list | tuple):
         return list(value)
+    if isinstance(value, set | frozenset):
+        return sorted(map(revision_of, value))
+    if isinstance(value, PurePath | slice | range | complex | Enum):
+        return [repr(value)]
     if isinstance(value, partial):
         return [value.func, value.args, value.keywords]
     if inspect.ismethod(value):

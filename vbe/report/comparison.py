@@ -1,7 +1,9 @@
 """A comparison of runs, as people read it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from vbe.metrics.definitions import METRICS, Basis
 from vbe.metrics.intervals import difference
@@ -69,7 +71,8 @@ def _more_private(study: Study, *runs: Run) -> str:
         key=lambda at: rows[at].bits.value or 0,
     )
     one, other = (f"{rows[at].run.name} (run {rows[at].run.id})" for at in (better, worse))
-    gap = cell(difference(rows[worse].bits, rows[better].bits), "mean_disclosure")
+    apart, most = difference(rows[worse].bits, rows[better].bits), math.log2(rows[worse].ranks.references)
+    gap = cell(replace(apart, high=apart.high and min(apart.high, most)), "mean_disclosure")
     p = (
         study.p[better, worse]
         if max(better, worse) < len(study.p)

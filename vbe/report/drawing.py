@@ -2,6 +2,7 @@
 
 import io
 import threading
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
@@ -58,5 +59,6 @@ def sheet(plots: Sequence[Plot], file_format: str) -> bytes:
 
 @contextmanager
 def _figure(inches: tuple[float, float]) -> Iterator[Figure]:
-    with _DRAWING, rc_context(_STYLE):
+    with _DRAWING, rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # a letter that the font lacks is drawn as a box
         yield Figure(figsize=inches)

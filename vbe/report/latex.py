@@ -92,4 +92,10 @@ def latex_document(parts: Sequence[str]) -> str:
         r"\usepackage[margin=2cm]{geometry}",
         r"\usepackage{booktabs,adjustbox}",
     ]
-    return "\n\n".join(["\n".join([*start, r"\begin{document}", r"\sloppy"]), *parts, "\\end{document}\n"])
+    return "\n\n".join(
+        [
+            "\n".join([*start, r"\begin{document}", r"\sloppy", r"\setlength{\belowcaptionskip}{8pt}"]),
+            *parts,
+            "\\end{document}\n",
+        ]
+    )

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from vbe.metrics.row import grouped
 from vbe.report.table import Table
 from vbe.store.records import Run
+from vbe.tracks.attacks import FUSION
 from vbe.tracks.evidence import Evidence, Threshold
-from vbe.tracks.strongest import POOLED
+from vbe.tracks.strongest import POOLED, WORDS
 from vbe.utility.base import measures
 
 _RANK_PAPERS = "Chandra et al., arXiv:2605.07291; Bäckström et al., arXiv:2508.05250"
@@ -71,24 +72,31 @@ def _libraries(run: Run) -> str:
 
 def _attack_methods(run: Run) -> list[str]:
     scenarios, sentences = {m.scenario for m in run.metrics}, []
-    if any(m.subset == POOLED for m in run.metrics):
+    allowed_for = any(m.metric == "strongest_p" for m in run.metrics)
+    ours = [m for m in run.metrics if allowed_for and run.source != "scores"]
+    learnt = {m.attacker for m in ours if m.scenario == "reference-informed" or m.feature == FUSION}
+    for across in (m.value for m in run.metrics if m.metric == "across_recordings" and m.value):
         sentences.append(
-            "Only inputs from other recordings than their speaker's references are ranked; the pooled "
-            "figures use a split that ignores recordings."
+            "Only inputs from other recordings than their speaker's references are ranked, which "
+            f"{across:.0%} of the speakers have; the pooled figures use a split that ignores recordings."
         )
-    if "reference-informed" in scenarios and run.source != "scores":
+    audio, learning = run.source == "audio", any(attacker[1] != "lazy-informed" for attacker in learnt)
+    if learning:
+        length = "regress out the utterance's length (given 60 references), " if audio else ""
         sentences.append(
-            "The reference-informed attackers whiten each feature by the labelled references, standardise "
-            "each input's scores over them, and are fused with weights cross-validated on them. Their EER "
-            "is on log odds against the other references."
+            f"The attackers that learn take the root of histograms, {length}whiten each feature by the "
+            "labelled references, and standardise each input's scores over them; their EER is on log odds "
+            "against the other references."
         )
+    if learning and len({attacker[0] for attacker in learnt} - {FUSION, WORDS}) > 1:
+        sentences.append("Their fusion has weights that are cross-validated on the labelled speech.")
     if "training" in run.provenance["data"]:
         kind = "other-trained" if "other-trained" in scenarios else "semi-informed"
+        simulated = ", with simulated changes of recording" if audio and learning else ""
         sentences.append(
-            f"The {kind} attackers are back ends that also learn from the training speakers, and from "
-            "simulated changes of recording."
+            f"The {kind} attackers are back ends that learn from the training speakers{simulated}."
         )
-    if any(m.metric == "strongest_p" for m in run.metrics):
+    if allowed_for:
         sentences.append(
             "The strongest attacker's figures are scored on speakers who had no part in choosing it, and its "
             "leak test allows for all attackers."

@@ -86,9 +86,8 @@ def trade_off(points: Sequence[tuple[str, float, float]], front: Sequence[int], 
     def draw(axes: Axes) -> None:
         wer, score = np.array([point[1:] for point in points]).T * [[100], [1]]
         axes.plot(wer, score, "o", color=COLOURS[0], markersize=5, rasterized=len(wer) > 2000)
-        axes.step(
-            wer[front], score[front], "o--", where="post", color=COLOURS[1], lw=1, ms=5, label="Pareto front"
-        )
+        axes.step(wer[front], score[front], "--", where="post", color=COLOURS[1], lw=1, label="Pareto front")
+        axes.plot(wer[front], score[front], "o", color=COLOURS[1], markersize=5)
         axes.set(xlabel="Word error rate (%)", ylabel=label)
         axes.margins(0.1, 0.2)
         axes.legend(loc="lower right", bbox_to_anchor=(1, 0.93))
@@ -103,7 +102,7 @@ def name_points(axes: Axes, points: Sequence[tuple[str, float, float]]) -> None:
     middle = np.mean(axes.get_xlim())
     taken: list[Bbox] = []
     for name, x, y in points:
-        for rise in (5, -11):
+        for rise in (5, -11, 15, -21):
             shift, side = (-4, "right") if x > middle else (4, "left")
             text = axes.annotate(name, (x, y), (shift, rise), textcoords="offset points", fontsize=8, ha=side)
             if not (box := text.get_window_extent()).count_overlaps(taken):

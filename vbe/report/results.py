@@ -66,8 +66,10 @@ def _disclosure(metrics: Sequence[Metric], title: str) -> Table:
         tuple(groups[key][name].value or 0 for name in ("reference_count", "input_count")) for key in shown
     }
     sizes = "; ".join(f"{inputs:.0f} inputs ranked among {n:.0f} speakers" for n, inputs in sorted(counts))
+    chosen = any(m.metric == "attacker_count" and (m.value or 0) > 1 for m in metrics)
+    remarks = INTERVALS + " The opening figures allow for picking the best row, and so can be lower." * chosen
     table = _by_attacker(
-        title, [row for key in shown for row in groups[key].values()], columns, f"{sizes}. {INTERVALS}"
+        title, [row for key in shown for row in groups[key].values()], columns, f"{sizes}. {remarks}"
     )
     if not any(key[2] == POOLED for key in groups):
         return table
@@ -76,7 +78,7 @@ def _disclosure(metrics: Sequence[Metric], title: str) -> Table:
         [*row, *(number(groups[key[0], key[1], POOLED][name].value, name) for name in beside)]
         for row, key in zip(table.cells, shown, strict=True)
     ]
-    note = f"{sizes}, each from another recording than its references. {INTERVALS}"
+    note = f"{sizes}, each from another recording than its references. {remarks}"
     return replace(
         table,
         columns=[*table.columns, *(f"{one}, {POOLED}" for one in titles(*beside))],

@@ -9,7 +9,9 @@ from vbe.report.protections import protections_table
 from vbe.report.sections import Section
 from vbe.report.study_plots import histogram_grid, privacy_against_words, sweep_curves
 from vbe.report.table import INTERVALS, Cell, Table, cell, number
+from vbe.store.records import Run
 from vbe.store.runs import get_evidence
+from vbe.studies.obstacles import models_of
 from vbe.studies.table import Row, Study
 from vbe.tracks.strongest import POOLED
 
@@ -22,7 +24,10 @@ def study_sections(study: Study, *, fitted: bool = False) -> list[Section]:
             histogram_grid(study),
             "How often the true speaker came at each rank, for each system.",
         ),
-        "Privacy against words lost": (privacy_against_words(study), "Lower left is better."),
+        "Privacy against words lost": (
+            privacy_against_words(study),
+            "Lower left is better. Bars are 95% intervals of MeanD; the front ignores them.",
+        ),
         "Sweeps": (sweep_curves(study), "Bars are 95% intervals."),
     }
     found += [
@@ -38,6 +43,7 @@ def systems_table(study: Study, *, fitted: bool = False) -> Table:
     keys = [
         *([key for key in held if key.startswith("eer ")] or ["eer"]),
         *(f"{key}_fit" if fitted else key for key in ranked),
+        f"mean_disclosure {POOLED}",
         *UTILITY,
     ]
     keys = [key for key in keys if key in held]
@@ -80,20 +86,29 @@ def _spans(rows: Sequence[int]) -> str:
 def _note(study: Study, fitted: bool) -> str:
     first, sentences = study.rows[0], ["The fewest bits come first."]
     if not study.attacker:
-        allowed = "" if fitted else " MeanD and IdR allow for that choice."
-        sentences.append(f"Each system meets its own strongest attacker.{allowed}")
+        sentences.append("Each row names the attacker whose ranks disclose most.")
+        chosen = all(
+            row.figures["mean_disclosure"].metric == "strongest_mean_disclosure" for row in study.rows
+        )
+        best = (
+            "MeanD and IdR are the best attacker's, allowing for that choice, and "
+            if chosen and not fitted
+            else ""
+        )
+        sentences.append(f"{best}EER is the lowest of any attacker.")
     if study.p is not None:
         floor = number(first.figures["mean_disclosure_floor"].value, "mean_disclosure_floor")
         across = any(m.subset == POOLED for m in first.run.metrics) and first.attacker[2] != POOLED
         sentences.append(
-            f"{len(first.ranks.speaker)} inputs are ranked among {first.ranks.references} speakers, "
+            f"{len(first.ranks.speaker)} inputs by {first.bits.speakers} speakers are ranked among "
+            f"{first.ranks.references}, "
             f"{'across recordings' if across else 'and may share a recording with their references'}; "
             f"random ranks give {floor} bits."
         )
-    if study.p is not None and (pairs := len(study.rows) * (len(study.rows) - 1) // 2):
+    if study.p is not None and len(study.rows) > 1:
         sentences.append(
-            f"Systems are tied if a paired test of MeanD cannot tell them apart at 5%, allowing for {pairs} "
-            "pairs (Holm)."
+            "Systems are tied if a paired test of MeanD cannot tell them apart at 5%, allowing for the "
+            "number of pairs (Holm)."
         )
     if study.original and study.original.attacker[1] == "original":
         sentences.append(
@@ -130,6 +145,8 @@ def _cautions(study: Study) -> list[str]:
     sentences = [f"{run.name} is the very same audio as {first.name}." for first, run in study.twins][:5]
     if study.rows and not any("wer" in row.figures for row in study.rows):
         sentences.append("WER was not measured, and noise would score as perfectly private.")
+    if len({scored for run in study.runs if (scored := _words_scored_by(run))}) > 1:
+        sentences.append("The WERs come from different recognisers or utterances, and cannot be compared.")
     if left_out := max(len(run.provenance["left_out"]) for run in study.runs):
         sentences.append(f"Up to {left_out} files or speakers are left out; each run lists its own.")
     if missing := dict.fromkeys(name for run in study.runs for name in run.unavailable):
@@ -142,9 +159,23 @@ def _cautions(study: Study) -> list[str]:
     return sentences + ["The voices are synthetic."] * any(run.synthetic for run in study.runs)
 
 
+def _words_scored_by(run: Run) -> tuple[object, ...]:
+    about = run.provenance.get("utility", {}).get("wer")
+    recognisers = {m.feature for m in run.metrics if m.metric == "wer"}
+    return (
+        (about["scored"], about["transcribed"], *models_of(run, recognisers))
+        if about and run.track == "privacy"
+        else ()
+    )
+
+
 def _methods(study: Study) -> str:
     run = study.rows[0].run if study.rows else study.runs[0]
-    about = [run.provenance.get(part) for run in study.runs for part in ("settings", "libraries")]
+    about = [
+        run.provenance.get(part)
+        for run in [row.run for row in study.rows] or study.runs
+        for part in ("settings", "libraries")
+    ]
     alike = all(one in about[:2] for one in about) and not study.obstacle
     whose = f"The systems are runs {', '.join(str(one.id) for one in study.runs)}" + (
         ", made alike." if alike else f". Their settings differ, and what follows describes run {run.id}."

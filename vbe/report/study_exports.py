@@ -1,6 +1,7 @@
 """A study as the files that a paper needs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from vbe.errors import InputError
 from vbe.report import latex, markdown
@@ -29,7 +30,8 @@ def study_files(study: Study, *, fitted: bool = False) -> Iterator[tuple[str, by
     yield (
         "table.tex",
         (
-            "% Needs \\usepackage{booktabs,adjustbox}\n" + latex.latex_table(table, study.name, "systems")
+            "% Needs \\usepackage{booktabs,adjustbox}\n"
+            + latex.latex_table(replace(table, note=f"{summary.text} {table.note}"), study.name, "systems")
         ).encode(),
     )
     verdict, method = markdown.escaped(summary.text), markdown.escaped(methods.text)
@@ -41,7 +43,7 @@ def study_files(study: Study, *, fitted: bool = False) -> Iterator[tuple[str, by
 
     from vbe.report.drawing import sheet
 
-    body = [latex.escaped(summary.text), r"\input{table}"]
+    body = [r"\input{table}"]
     for section in figures:
         name = slug(section.title)
         yield from ((f"{name}.{kind}", sheet(section.plots, kind)) for kind in ("pdf", "png"))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from vbe.boards.ranking import pareto_front
-from vbe.report.plots import COLOURS, Plot, name_points, rank_histogram, trade_off
+from vbe.report.plots import COLOURS, GREY, Plot, name_points, rank_histogram, trade_off
 from vbe.studies.ledger import tag
 from vbe.studies.table import Row, Study
 
@@ -36,7 +36,13 @@ def privacy_against_words(study: Study) -> list[Plot]:
     if len(points) < 2 or study.p is None:
         return []
     front = pareto_front([point[1] for point in points], [point[2] for point in points])
-    return [replace(trade_off(points, front, BITS), title="Privacy against words lost")]
+    bars = [(100 * wer, row.bits.low, row.bits.high) for row in rows if (wer := _wer(row)) is not None]
+
+    def draw(axes: Axes) -> None:
+        axes.vlines(*np.array(bars, float).T, color=GREY, linewidth=0.8)
+        trade_off(points, front, BITS).draw(axes)
+
+    return [Plot("Privacy against words lost", draw)]
 
 
 def sweep_curves(study: Study) -> list[Plot]:

@@ -65,7 +65,7 @@ def study(
         trial = Outcome("privacy", "audio", settings, SILENT)  # any fault shows before speech is made
         planned = privacy.plan(trial, labels_of(whole), {}, trials)
         load_features(trial, privacy.DEFAULT_FEATURES)
-        load_utility(trial, {"original": whole.utterances, "anonymised": whole.utterances})
+        utility = load_utility(trial, {"original": whole.utterances, "anonymised": whole.utterances})
         if training:
             semi_informed.check_training(training, whole.utterances)
         whole = _only(whole, planned.utterance.tolist())
@@ -77,17 +77,18 @@ def study(
         shared, left_out = _shared(whole, outputs, ledger)
         reference = replace(_only(whole, shared), left_out=(*whole.left_out, *left_out))
         listed = fingerprint(column for one in trials.values() for column in vars(one).values())
-        ledger.settle([ORIGINAL, *names], settings, audio_of(reference, training), listed)
+        ledger.settle([ORIGINAL, *names], trial, audio_of(reference, training), listed)
 
         evaluate = partial(
             privacy.evaluate_speech, lists=trials, settings=settings, progress=progress, genders=genders
         )
         progress.note(f"Evaluating {ORIGINAL}.")
-        ledger.run(
-            ORIGINAL,
-            audio_of(reference),
-            partial(evaluate, {"anonymised": replace(reference, left_out=())}, training=training),
-        )
+        # Without transcripts, WER is measured against the original speech, which then has none of its own.
+        measured = [name for name in utility if name != "wer" or utility[name].about["transcribed"]]
+        alone = partial(evaluate, {"anonymised": reference}, training=training)
+        if len(measured) < len(utility):
+            alone = partial(alone, settings=replace(settings, utility=measured))
+        ledger.run(ORIGINAL, audio_of(reference), alone)
         for system in chosen:
             progress.note(f"Evaluating {system.name}.")
             corpora = {"original": reference, "anonymised": _only(outputs[system.name], shared)}

@@ -17,7 +17,9 @@ from vbe.studies.ledger import Ledger, audio_of, default_name
 from vbe.studies.systems import System, Systems, output_of, parse
 from vbe.studies.table import Study, table_runs
 from vbe.tracks import purification
+from vbe.tracks.outcome import Outcome
 from vbe.tracks.purification import ThresholdChoice
+from vbe.tracks.utility import load_utility
 
 PROTECTED = "protected"
 
@@ -58,7 +60,10 @@ def study_protections(
         assert speech
         purification.check(speech, enrolment, threshold, settings)
         systems = [f"{purifier} on {protection}" for protection, own in pairs.items() for purifier in own]
-        ledger.settle(systems, settings, audio_of(speech, enrolment), threshold)
+        trial = Outcome("purification", "audio", settings, SILENT)
+        purification.load_verifiers(trial, threshold)
+        load_utility(trial, {"clean": speech.utterances, "purified": speech.utterances})
+        ledger.settle(systems, trial, audio_of(speech, enrolment), threshold)
         made = partial(output_of, seed=settings.seed, limits=limits, progress=progress)
         for protection in chosen:
             with made(_protected(protection), speech, PROTECTED) as protected:

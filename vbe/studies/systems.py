@@ -6,7 +6,6 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +23,6 @@ from vbe.files import sha256
 from vbe.limits import DESKTOP, Limits
 from vbe.models.device import fastest_precision
 from vbe.models.libraries import library_versions
-from vbe.models.own import load_own
 from vbe.models.specs import CODE, Spec, name_of
 from vbe.progress import Progress
 from vbe.store.runs import MAX_NAME, checked_name
@@ -146,8 +144,8 @@ def output_of(
         elif isinstance(system.source, str) and system.source in BASELINES:
             folder, limits = _from_baseline(system.source, system.options, given, seed, progress), DESKTOP
         else:
-            folder, function = Path(scratch) / "out", load_own(system.source)[0]
-            write_corpus(partial(function, **system.options), given, folder, progress=progress)
+            folder = Path(scratch) / "out"
+            write_corpus(system.source, given, folder, progress=progress, **system.options)
         labels = {u.id: u for u in given.utterances}
         known = {name: u.speaker for name, u in labels.items()}
         with opened({version: folder}, None, limits, progress, known) as found:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from vbe.errors import InputError
+from vbe.metrics.chance import can_show_a_leak
 from vbe.metrics.definitions import UTILITY
 from vbe.metrics.disclosure import disclosure
 from vbe.metrics.intervals import Estimate
@@ -32,7 +33,7 @@ class Row:
     name: str
     run: Run
     attacker: tuple[str, str, str]
-    figures: dict[str, Metric]  # by metric; an EER on a trial list is under "eer LIST"
+    figures: dict[str, Metric]  # by metric; an EER on a trial list is under "eer LIST", and so on
     ranks: Ranks
     bits: Estimate  # MeanD, with the resamples that pair it with other rows
 
@@ -104,10 +105,16 @@ def table_runs(
     evidence = {run.id: get_evidence(run.id, embeddings=False) for run in runs}
     own = next((run for run in runs if tag(run).get("system") == ORIGINAL and len(runs) > 1), None)
     rows = [_row(run.name, run, run.metrics, evidence[run.id], attacker) for run in runs if run is not own]
+    original = _original(own, runs, evidence, attacker)
+    if original and _other_inputs(rows[0], original, evidence):  # then it is no yardstick for these systems
+        rows += [_row(own.name, own, own.metrics, evidence[own.id], attacker)] if own else []
+        original = None
     obstacle = next(filter(None, (_obstacle(rows[0], row, evidence, attacker) for row in rows[1:])), "")
+    if not obstacle and not can_show_a_leak(tested := rows[0].bits.speakers):
+        obstacle = f"{tested} speakers are too few to tell systems apart"
     rows.sort(key=lambda row: row.bits.value or 0)
     p = None if obstacle else pairwise_p([row.bits for row in rows])
-    return Study(name, runs, attacker, _original(own, runs, evidence, attacker), rows, p, obstacle)
+    return Study(name, runs, attacker, original, rows, p, obstacle)
 
 
 def _original(
@@ -133,16 +140,31 @@ def _row(name: str, run: Run, metrics: Sequence[Metric], evidence: Evidence, att
         figures |= {
             m.metric.removeprefix("strongest_"): m for m in metrics if m.metric.startswith("strongest_")
         }
+    rivals = {best.attacker[:2]} if attacker else _fielded(metrics)
+    # The attacker whose ranks disclose most need not have the lowest EER, and a higher one would flatter.
+    errors: dict[tuple[str, ...], list[Metric]] = {one: [] for one in sorted(rivals)}
     for m in metrics:
-        if m.metric == "eer" and m.attacker[:2] == best.attacker[:2] and m.subset not in ("all", POOLED):
-            figures[f"eer {m.subset}"] = m
+        if m.metric == "eer" and m.attacker[:2] in errors and (m.subset == POOLED) == (best.subset == POOLED):
+            errors[m.attacker[:2]].append(m)
         elif m.metric in UTILITY and (m.scenario == "anonymised" or best.scenario == "original"):
             figures[m.metric] = m
+    lowest = min(filter(None, errors.values()), key=lambda own: sum(m.value or 0 for m in own), default=[])
+    figures |= {"eer" if m.subset in ("all", POOLED) else f"eer {m.subset}": m for m in lowest}
+    mixed = [
+        m for m in metrics if (m.metric, m.subset) == ("mean_disclosure", POOLED) and m.attacker[:2] in rivals
+    ]
+    if mixed and best.subset != POOLED:
+        figures[f"mean_disclosure {POOLED}"] = max(mixed, key=lambda m: m.value or 0)
     ranks = evidence.get(Ranks, *best.attacker)
     plain = disclosure(ranks, with_fit=False)["mean_disclosure"]
     resamples = np.asarray(plain.resamples) + (best.value or 0) - (plain.value or 0)
     bits = replace(plain, value=best.value, low=best.low, high=best.high, resamples=resamples)
     return Row(name, run, best.attacker, figures, ranks, bits)
+
+
+def _fielded(metrics: Sequence[Metric]) -> set[tuple[str, ...]]:
+    """The features and scenarios among which the strongest is chosen."""
+    return {one[:2] for one in contenders(m.attacker for m in metrics if m.metric == "mean_disclosure")}
 
 
 def _fixed(run: Run, metrics: Sequence[Metric], attacker: str) -> Metric:
@@ -158,27 +180,26 @@ def _fixed(run: Run, metrics: Sequence[Metric], attacker: str) -> Metric:
     raise InputError(f"Run {run.id} has no attacker {attacker}: give FEATURE,SCENARIO from {known}.")
 
 
+def _other_inputs(first: Row, other: Row, evidence: dict[int, Evidence]) -> str:
+    parts = ("references", "utterance", "speaker")
+    if all(np.array_equal(getattr(first.ranks, part), getattr(other.ranks, part)) for part in parts):
+        return ""
+    return other_inputs(first.run, other.run, (evidence[first.run.id], evidence[other.run.id]))
+
+
 def _obstacle(first: Row, other: Row, evidence: dict[int, Evidence], attacker: str | None) -> str:
     runs = f"runs {first.run.id} and {other.run.id}"
-    if not all(
-        np.array_equal(getattr(first.ranks, f), getattr(other.ranks, f))
-        for f in ("references", "utterance", "speaker")
-    ):
-        return (
-            f"{runs} differ: "
-            f"{other_inputs(first.run, other.run, (evidence[first.run.id], evidence[other.run.id]))}"
-        )
-    fielded = [
-        {key[:2] for key in contenders(m.attacker for m in row.run.metrics if m.metric == "mean_disclosure")}
-        for row in (first, other)
-    ]
-    # Whether training speech counts as the system's is a verdict on it, not another attacker.
-    ours, theirs = ({(f, s.replace("other-trained", "semi-informed")) for f, s in own} for own in fielded)
+    if cause := _other_inputs(first, other, evidence):
+        return f"{runs} differ: {cause}"
+    ours, theirs = (_fielded(row.run.metrics) for row in (first, other))
     features = {feature for feature, _ in ours | theirs}
     if attacker and first.attacker[0] != FUSION:
         features = {first.attacker[0]}
     elif odd := sorted(ours ^ theirs):
-        return f"only one of {runs} has the attacker {','.join(odd[0])}, so fix one that both have"
+        return (
+            f"only one of {runs} has the attacker {','.join(odd[0])}, so choose one that both have with "
+            "--attacker"
+        )
     changed = [
         one[0]
         for one, two in zip(*(models_of(row.run, features) for row in (first, other)), strict=True)

@@ -94,13 +94,13 @@ def _attacks(
         correct = length_correction(*known)
         references[name] = Labelled(correct(*known), enrolled[1], recording)
         inputs = correct(prepared(own.of(tested), own.distance), own.lengths(tested))
-        if name not in informed:
-            lazy[name] = plain_scores(raw, own.of(tested), own.distance)
         learnt[name] = trained[name] = learnt_scores(references[name], inputs)
-        yield (name, "reference-informed"), learnt[name]
         if training and name in training.features:
             trained[name] = learnt_scores(references[name], inputs, training.features[name])
-            if name not in informed:  # whose own scores are its semi-informed ones
+        if name not in informed:  # whose row keeps its own scores, so its back end shows as the fusion
+            lazy[name] = plain_scores(raw, own.of(tested), own.distance)
+            yield (name, "reference-informed"), learnt[name]
+            if training and name in training.features:
                 yield (name, training.scenario), trained[name]
         progress.advance(1)
 
@@ -110,7 +110,7 @@ def _attacks(
         yield (FUSION, "lazy-informed"), fused([lazy[name] for name in uninformed], [1] * len(uninformed))
         shares = [weights[name] + 1e-3 for name in uninformed]  # an informed feature may have taken it all
         yield (FUSION, "reference-informed"), fused([learnt[name] for name in uninformed], shares)
-    if len(voice) > 1 and (training or informed):
+    if informed or (training and len(voice) > 1):
         shares = [weights[name] + taught.get(name, weights[name]) for name in voice]
         scenario = training.scenario if training and not informed else "semi-informed"
         yield (FUSION, scenario), fused([trained[name] for name in voice], shares)

@@ -18,8 +18,35 @@ APART = 0.9  # two sets of speech that can be sorted this well were not processe
 
 def cautions(evidence: Evidence, figures: Figures) -> list[str]:
     mismatch = _enrolment_mismatch(evidence)
-    checks = _eer_hides_leak(figures, mismatched=bool(mismatch)), mismatch, _swapped(figures)
+    checks = (
+        _eer_hides_leak(figures, mismatched=bool(mismatch)),
+        mismatch,
+        _swapped(figures),
+        _few_tested(figures),
+        _constant(evidence),
+    )
     return [found for found in checks if found]
+
+
+def _constant(evidence: Evidence) -> str | None:
+    for (feature, version), own in evidence.all(Vectors).items():
+        if (own.embedding == own.embedding[0]).all():
+            return (
+                f"{feature} gives every {version} utterance the same vector, so its figures show nothing: "
+                "check it."
+            )
+    return None
+
+
+def _few_tested(figures: Figures) -> str | None:
+    if not any(
+        key.metric == "across_recordings" and 0 < (one.value or 0) <= 0.5 for key, one in figures.items()
+    ):
+        return None
+    return (
+        "Half the speakers or more have only one recording, so the headline says nothing about them. The "
+        "pooled figures do, but cannot tell their voices from their rooms: report both."
+    )
 
 
 def _swapped(figures: Figures) -> str | None:

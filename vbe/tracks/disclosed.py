@@ -86,12 +86,18 @@ def _strongest(
     rivals = [best, *(one for one in nulls if one[2] == best[2] and one != best)]
     ranks = [evidence.get(Ranks, *one) for one in rivals]
     found: Figures = {}
+    floor = figures[Key._make((*best, "mean_disclosure_floor"))].value or 0
     for metric, by_input in (
         ("mean_disclosure", input_disclosure),
         ("identification_rate", lambda one: one.first),
     ):
         estimates = [figures[Key._make((*one, metric))] for one in rivals]
-        at, estimate = best_of(estimates, np.array([by_input(one) for one in ranks]), ranks[0].speaker)
+        at, estimate = best_of(
+            estimates,
+            np.array([by_input(one) for one in ranks]),
+            ranks[0].speaker,
+            floor if metric == "mean_disclosure" else 0,
+        )
         found |= labelled(
             {f"strongest_{metric}": estimate}, *(best if metric == "mean_disclosure" else rivals[at])
         )
@@ -101,15 +107,14 @@ def _strongest(
     p = min(
         joint_p(np.vstack([null for one, null in nulls.items() if one[2] == subset])) for subset in subsets
     )
-    testable = can_show_a_leak(len(np.unique(ranks[0].speaker)))
+    tested = len(np.unique(ranks[0].speaker))
     split = evidence.all(Split).get(())
     known = split is not None and np.any(split.recording != "")
+    crossing = tested / ranks[0].references if split and across_recordings(split) is not None else 0.0
     context = {
-        "strongest_p": Estimate(min(1.0, p * len(subsets)) if testable else None),
+        "strongest_p": Estimate(min(1.0, p * len(subsets)) if can_show_a_leak(tested) else None),
         "attacker_count": Estimate(float(len(nulls))),
-        "across_recordings": Estimate(
-            float(across_recordings(split) is not None) if split and known else None
-        ),
+        "across_recordings": Estimate(crossing if known else None),
     }
     return found | labelled(context, *best)
 

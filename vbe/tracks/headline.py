@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from vbe.metrics.row import Metric, grouped
-from vbe.tracks.strongest import LEAK_P, POOLED, WORDS, strongest
+from vbe.tracks.strongest import LEAK_P, POOLED, WORDS, contenders, strongest
 
 
 def beside(metrics: Sequence[Metric], row: Metric) -> dict[str, Metric]:
@@ -43,8 +43,11 @@ def _privacy(metrics: Sequence[Metric]) -> str:
         "the words" if best.feature == WORDS else "the original speech" if best.scenario == "original" else ""
     )
     where = (source and f" from {source}") + (" across recordings" if across else "")
+    nothing_found = p is not None and p > LEAK_P
+    if across and across < (1 if nothing_found else 0.5):
+        where += f" for the {across * count:.0f} speakers who have several"
     bits = f"of {math.log2(count):.2f} bits"
-    if p is not None and p > LEAK_P:
+    if nothing_found:
         sentences = [
             f"There is no evidence of a leak{where} (p = {p:.2f}), but this much data could hide an attacker "
             f"who identifies {_share(keenest.high or 1)} of utterances among {count:.0f} speakers "
@@ -59,16 +62,23 @@ def _privacy(metrics: Sequence[Metric]) -> str:
             f"{count:.0f} in {_share(keenest.value or 0)} of utterances{where}; {chance}.",
             f"{whose} disclose {best.value:.2f} {bits}, where random ranks give {floor:.2f}.",
         ]
-    return " ".join([*sentences, _recordings(metrics, keenest, across), *_words(metrics, best)])
+    return " ".join([*sentences, _recordings(metrics, count, across), *_words(metrics, best)])
 
 
-def _recordings(metrics: Sequence[Metric], keenest: Metric, across: float | None) -> str:
+def _recordings(metrics: Sequence[Metric], count: float, across: float | None) -> str:
     if across is None:
         return "The recordings are not known, so the room may be counted with the voice."
     if not across:
         return "Too few speakers have a second recording, so the room may be counted with the voice."
-    pooled = grouped(metrics)[keenest.feature, keenest.scenario, POOLED]["identification_rate"]
-    return f"With recordings pooled, so that the room counts too, the rate is {_share(pooled.value or 0)}."
+    attacks = [m for m in metrics if m.metric == "identification_rate" and m.subset == POOLED]
+    tried = contenders((*m.attacker[:2], "all") for m in attacks)
+    pooled = _share(max(m.value or 0 for m in attacks if (*m.attacker[:2], "all") in tried))
+    if across == 1:
+        return f"With recordings pooled, so that the room counts too, the best rate is {pooled}."
+    return (
+        f"That rests on {across * count:.0f} of the {count:.0f} speakers; on all of them, with recordings "
+        f"pooled so that the room counts too, the best rate is {pooled}."
+    )
 
 
 def _words(metrics: Sequence[Metric], best: Metric) -> list[str]:

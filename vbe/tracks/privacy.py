@@ -50,6 +50,14 @@ def evaluate_speech(
     ):
         outcome.warn(f"{same} of the {len(used)} anonymised utterances are the original audio, unchanged.")
 
+    if "original" in speech:
+        stretch = np.median([b.seconds / a.seconds for a, b in zip(*speech.values(), strict=True)])
+        if not 1 / 1.45 < stretch < 1.45:
+            outcome.warn(
+                f"The anonymised utterances last {stretch:.2g} times as long as the original: is their "
+                "sample rate right?"
+            )
+
     features = load_features(outcome, DEFAULT_FEATURES)
     for name, feature in features.items():
         semi_informed.refuse_overlap(

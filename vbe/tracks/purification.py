@@ -10,6 +10,7 @@ from vbe.corpus.names import sentence_of
 from vbe.corpus.records import VerifierScores
 from vbe.corpus.speech import Corpus, LeftOut, Utterance
 from vbe.errors import InputError
+from vbe.features.base import Feature
 from vbe.models.specs import without_folders
 from vbe.progress import SILENT, Progress
 from vbe.settings import Settings
@@ -49,7 +50,7 @@ def evaluate_speech(
     set_aside = [u for u in (enrol or corpora["clean"]).utterances if u.id in used and u.id not in tested]
     all_clean = sorted(speech["clean"] + set_aside, key=lambda u: u.id)
 
-    verifiers = load_features(outcome, [name for name in thresholds if name] or DEFAULT_VERIFIERS)
+    verifiers = load_verifiers(outcome, threshold)
     for name, verifier in verifiers.items():
         if verifier.distance != "cosine":
             raise InputError(f"{name} is no speaker verifier: use {', '.join(DEFAULT_VERIFIERS)}.")
@@ -65,6 +66,11 @@ def evaluate_speech(
     conclude_purification(outcome)
     score_utility(outcome, utility, speech)
     return outcome
+
+
+def load_verifiers(outcome: Outcome, threshold: ThresholdChoice) -> dict[str, Feature]:
+    named = [name for name in _thresholds(threshold, outcome.settings) if name]
+    return load_features(outcome, named or DEFAULT_VERIFIERS)
 
 
 def check(clean: Corpus, enrol: Corpus | None, threshold: ThresholdChoice, settings: Settings) -> None:
