@@ -11,7 +11,7 @@ N_FFT = 512
 HOP = 160
 BANDS = 48
 PHASE_ROUNDS = 4
-EMPHASIS = 1.5
+EMPHASIS = 0.8  # for held-back speakers, less lowered the MOS, and more raised the WER
 MOST_GAIN = 1.3  # that is emphasised
 
 
