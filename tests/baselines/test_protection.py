@@ -58,7 +58,7 @@ def test_saving_memory_does_not_change_the_result(speech, monkeypatch):
 
 
 def run(name, wave, snr=None):
-    return load_baseline(name, snr)(wave, np.random.default_rng(0))
+    return load_baseline(name, snr=snr)(wave, np.random.default_rng(0))
 
 
 def likeness(encoder, first, second):

@@ -74,7 +74,7 @@ def test_denoise_keeps_a_long_silence_silent(speech):
 )
 def test_a_wrong_choice_is_refused(name, snr, message):
     with pytest.raises(InputError, match=message):
-        load_baseline(name, snr)
+        load_baseline(name, snr=snr)
 
 
 def test_the_registry_is_light_to_import():

@@ -44,7 +44,7 @@ def compared(*runs):
 
 def test_only_the_purifier_can_make_arr_higher(scored):
     first = scored(0.8)
-    assert compared(first, scored(0.8, purified=PURIFIED + 0.2))[1] == {"higher"}
+    assert compared(first, scored(0.8, purified=PURIFIED + 0.2))[1] == {"restores more"}
     assert compared(first, scored(0.8, protected=0.4))[1] == {"not comparable: other protected speech"}
     table, verdicts = compared(first, scored(0.6))
     assert verdicts == {"not comparable: other threshold"}
@@ -54,18 +54,17 @@ def test_only_the_purifier_can_make_arr_higher(scored):
 
 def test_two_protections_of_the_same_audio_are_named_and_not_compared(tmp_path):
     clean, runs = voices(tmp_path / "clean", 2, 2), []
-    for name in ("lowpass", "quantise"):
-        vbe.write_baseline(name, clean, tmp_path / name)
+    for name, snr in ("quiet", 26), ("loud", 16):
+        vbe.write_baseline("protect", clean, tmp_path / name, snr=snr)
         runs.append(
             vbe.evaluate_purification(
                 clean, tmp_path / name, clean, enrol=SPEECH, threshold=0.8, settings=DVECTOR
             )
         )
     table, verdicts = compared(*runs)
-    assert all(verdict.startswith("not comparable") for verdict in verdicts)
-    assert "not comparable: other protected speech" in verdicts
-    assert f'In run {runs[0].id} (clean), the protection "lowpass"' in table.note
-    assert f'In run {runs[1].id} (clean), the protection "quantise"' in table.note
+    assert verdicts == {"not comparable: other protected speech"}
+    assert f'In run {runs[0].id} (clean), the protection "quiet"' in table.note
+    assert f'In run {runs[1].id} (clean), the protection "loud"' in table.note
     assert "imple" not in table.note
 
 

@@ -61,16 +61,19 @@ OPTIONS = {
 def check_choice(name: Spec, **options: float | None) -> None:
     if is_own(name):  # it takes whatever its function does
         return
-    if name not in BASELINES:
+    base, source = split_source(name)
+    if base not in BASELINES:
         raise InputError(
             f"There is no baseline called {name!r}: use one of {', '.join(BASELINES)}, or your own as "
             "file.py:name or module:name."
         )
+    if source is not None and not (source and base in _WITH_SOURCE):
+        raise InputError(f"{name} cannot be used: give {base} alone, bridge=FOLDER or ensemble=ENCODERS.")
     for key, value in options.items():
         if key not in OPTIONS:
             raise InputError(f"No baseline has a parameter called {key}: use {', '.join(OPTIONS)}.")
         option = OPTIONS[key]
-        if value is not None and name not in option.baselines:
+        if value is not None and base not in option.baselines:
             raise InputError(
                 f"The baseline {without_folders(name)} has no {option.label} to set: leave it out, or use "
                 f"{option.baselines[0]}."
@@ -83,5 +86,6 @@ def check_choice(name: Spec, **options: float | None) -> None:
 
 def load_baseline(name: str, **options: float | None) -> Transform:
     check_choice(name, **options)
-    given = {key: value for key, value in options.items() if value is not None}
-    return partial(resolve_name(BASELINES[name].function), **given)
+    base, source = split_source(name)
+    given = {key: value for key, value in {**options, "source": source}.items() if value is not None}
+    return partial(resolve_name(BASELINES[base].function), **given)

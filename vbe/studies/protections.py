@@ -1,13 +1,17 @@
 """Any number of protections against any number of purifiers."""
 
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from vbe.baselines.purifiers import PURIFIERS
+from vbe.baselines.purifiers.bridge.saved import check_speakers
 from vbe.corpus.opening import Location, opened
 from vbe.corpus.pairing import keep_shared
+from vbe.corpus.speech import Corpus
 from vbe.errors import InputError
 from vbe.models.extraction import sharing_own_results
 from vbe.progress import SILENT, Progress
@@ -76,7 +80,8 @@ def study_protections(
                             f"{purifier.name} on {protection.name}",
                             audio_of(protected, purified),
                             partial(
-                                purification.evaluate_speech,
+                                _evaluate,
+                                purifier,
                                 corpora,
                                 enrolment,
                                 threshold,
@@ -87,6 +92,13 @@ def study_protections(
                             purifier=purifier.name,
                         )
     return table_runs(ledger.run_ids, name=ledger.name)
+
+
+def _evaluate(purifier: System, corpora: Mapping[str, Corpus], *how: Any) -> Outcome:
+    outcome = purification.evaluate_speech(corpora, *how)
+    for warning in check_speakers(None, corpora["clean"].speakers) if purifier.source == "bridge" else ():
+        outcome.warn(warning)
+    return outcome
 
 
 def _protected(protection: System) -> System:
