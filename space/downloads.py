@@ -6,12 +6,15 @@ from contextlib import contextmanager
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import FileResponse
 
-from space.views import explained
+from space.pages.table import chosen_ids
+from space.views import Visit, explained
 from space.visitors import visitor_of
 from vbe.boards.benchmarks import get_benchmark
 from vbe.errors import InputError, VbeError
 from vbe.report.board import board_csv
 from vbe.report.exports import export_run
+from vbe.report.study_exports import export_study
+from vbe.studies.table import table_runs
 
 router = APIRouter(prefix="/download")
 
@@ -20,6 +23,13 @@ router = APIRouter(prefix="/download")
 def run(run_id: int, file_format: str, request: Request) -> Response:
     with _refusals(request):
         return _attachment(*export_run(run_id, file_format, visitor_of(request)))
+
+
+@router.get("/table/{file_format}")
+def table(file_format: str, request: Request) -> Response:
+    with _refusals(request):
+        visit = Visit(visitor_of(request), dict(request.query_params))
+        return _attachment(*export_study(table_runs(chosen_ids(visit), visit.visitor), file_format))
 
 
 @router.get("/pack/{benchmark}")

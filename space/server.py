@@ -10,7 +10,7 @@ from starlette.middleware import Middleware
 
 from space import api, downloads, uploads
 from space.guard import Guard, is_loopback
-from space.pages import account, compare, history, jobs, leaderboard, run, submit
+from space.pages import account, compare, history, jobs, leaderboard, run, submit, table
 from space.pages import host as hosting
 from space.process import allow_open_files, without_proxy
 from space.visitors import space_id
@@ -26,6 +26,7 @@ PAGES = {
     "history": history,
     "run": run,
     "compare": compare,
+    "table": table,
     "account": account,
     "host": hosting,
 }

@@ -23,13 +23,14 @@ from vbe.report.glossary import GLOSSARY
 from vbe.report.html import sections_html
 from vbe.report.table import number
 from vbe.store.runs import Visitor
+from vbe.studies.compare import MAX_RUNS
 
 PAGE_SIZE = 25
 _SCRIPT = (Path(__file__).parent / "static" / "view.js").read_text(encoding="utf-8")
 _TEMPLATES = Environment(
     loader=PackageLoader("space"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
 )
-_TEMPLATES.globals |= {"glossary": GLOSSARY, "page_size": PAGE_SIZE}
+_TEMPLATES.globals |= {"glossary": GLOSSARY, "page_size": PAGE_SIZE, "most_compared": MAX_RUNS}
 _TEMPLATES.filters |= {"number": number, "sections": lambda parts: Markup(sections_html(parts))}
 
 

@@ -1,6 +1,6 @@
 """The largest inputs that are accepted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 MAX_UTTERANCE_SECONDS = 300
 MIN_UTTERANCE_SECONDS = 0.25
@@ -26,6 +26,9 @@ class Limits:
     seconds: float  # of audio in all
     table_bytes: int  # of one table, list or set of vectors, once in memory
     confined: bool  # nothing outside the input may be read, and no message shows where the input lies
+
+    def share(self, inputs: int) -> "Limits":
+        return replace(self, unpacked_bytes=self.unpacked_bytes // inputs, seconds=self.seconds / inputs)
 
 
 DESKTOP = Limits(

@@ -18,4 +18,4 @@ def draw(visit: Visit) -> str:
         tuple((run.uid, run.name) for run in runs),
         lambda: sections_html(comparison_sections(compare_runs(ids, visit.visitor))),
     )
-    return visit.render("compare.html", runs=runs, results=results, most=MAX_RUNS)
+    return visit.render("compare.html", runs=runs, results=results)

@@ -67,6 +67,21 @@ GROUPS = {
             {"lists": _LISTS},
         ),
         Form(
+            "study",
+            "Many systems",
+            "One table and one figure of several anonymisers, on the utterances that they share. Submit more "
+            "under the same name to add them.",
+            {
+                "original": ("Original speech", _SPEECH),
+                "systems": (
+                    "Your systems' speech",
+                    "One zip or tar for each system, named after it, with the original's utterance names.",
+                ),
+                "baselines": ("Baselines", "Between spaces, as in: mcadams convert pitch@semitones=-4,2,4"),
+            },
+            {"lists": _LISTS},
+        ),
+        Form(
             "embeddings",
             "Vectors",
             "You have your own attacker's speaker embeddings, and need share no audio.",

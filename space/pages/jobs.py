@@ -12,6 +12,7 @@ from vbe.report.results import main_tables
 from vbe.report.sections import Section
 from vbe.store.records import Run
 from vbe.store.runs import get_run
+from vbe.studies.ledger import study_runs
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Card:
     job: Job
     runs: list[Run]
     figures: Section
+    table: list[int]  # the runs of its study, from earlier jobs too
 
 
 def build() -> None:
@@ -40,4 +42,6 @@ def _card(job: Job, visit: Visit) -> Card:
         with suppress(NotAllowed):  # deleted a moment ago
             runs.append(get_run(run_id, visit.visitor))
     tables = [purifier_table(runs)] if job.action == "purifiers" and runs else main_tables(job.preview)
-    return Card(job, runs, Section("", tables=tables))
+    studied = job.action == "study" and job.state == "done" and job.name
+    table = [run.id for run in study_runs(job.name, job.owner)] if studied else []
+    return Card(job, runs, Section("", tables=tables), table)

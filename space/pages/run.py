@@ -12,6 +12,7 @@ DOWNLOADS = {
     "csv": ("CSV", "every figure with its interval"),
     "json": ("JSON", "the same, with the settings and models"),
     "latex": ("LaTeX", "the tables, for a paper"),
+    "markdown": ("Markdown", "the tables and methods"),
     "figures": ("Plots", "as PDF and PNG"),
     "analysis": ("Analysis", "every table, and each utterance's results"),
     "bundle": ("Bundle", "with embeddings, for vbe runs import"),

@@ -43,7 +43,14 @@ def test_a_private_run_is_refused_to_everyone_else(public, clients, alices):
                 clients[user].predict(number, api_name=endpoint)
         assert clients[user].predict("secret", api_name="/history")["total"] == 0
         assert {http.get(f"/download/run/{run}/{kind}").status_code for kind in FORMATS} == {404}
-        for page, query in (("run", f"id={run}"), ("compare", f"ids={run}"), ("history", ""), ("jobs", "")):
+        assert http.get(f"/download/table/csv?ids={run}").status_code == 404
+        for page, query in (
+            ("run", f"id={run}"),
+            ("compare", f"ids={run}"),
+            ("history", ""),
+            ("jobs", ""),
+            ("table", f"ids={run}"),
+        ):
             assert "a secret system" in public.event(public.http("alice"), page, query)
             assert "a secret system" not in public.event(http, page, query)
         assert "There is no run" in public.event(http, "run", f"id={run}", {"do": "delete"})
@@ -120,7 +127,7 @@ def test_bad_arguments_get_one_sentence(clients, arguments, endpoint, says):
 
 @pytest.mark.parametrize("query", ["p=0", "p=99999999999999999999", "p=²", "id=-1&ids=,x", "sort=x"])
 def test_bad_links_still_give_a_page(public, query):
-    for page in ("", "history", "run", "compare"):
+    for page in ("", "history", "run", "compare", "table"):
         assert "Voice privacy bench" in public.event(public.http(), page, query)
 
 

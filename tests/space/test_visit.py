@@ -145,6 +145,25 @@ def test_a_protection_meets_every_purifier(desktop, page, speech, tmp_path):
     expect(page.locator("figure svg").first).to_contain_text("restored (ARR)")
 
 
+def test_many_systems_become_one_table(desktop, page, speech, tmp_path):
+    page.goto(desktop.url + "submit")
+    expect(page.get_by_role("tab", name="Audio")).to_be_visible()
+    page.get_by_role("tab", name="Many systems").click()
+    page.locator("#study-original").get_by_role("textbox").fill(str(speech))
+    upload(page, "study-systems", shutil.make_archive(tmp_path / "untouched", "zip", speech))
+    page.get_by_role("textbox", name="Baselines").fill("pitch@semitones=2, 4")
+    page.get_by_role("button", name="More options").click()
+    page.get_by_role("checkbox", name="dvector").check()
+    page.get_by_role("checkbox", name="(WER)").uncheck()
+    page.get_by_role("checkbox", name="(MOS)").uncheck()
+    evaluate(page, "paper").get_by_role("link", name="See the table").click(timeout=240_000)
+
+    expect(page.locator("table").first.locator("tbody tr")).to_have_count(4)
+    page.get_by_text("Download", exact=True).click()
+    text = download(page, page.get_by_role("link", name="CSV")).read_text()
+    assert all(name in text for name in ("Original", "untouched", "pitch semitones=2", "pitch semitones=4"))
+
+
 @pytest.mark.parametrize("path", ["", "submit", "history"])
 def test_nothing_spills_off_a_phone(public, page, path):
     page.set_viewport_size({"width": 360, "height": 700})

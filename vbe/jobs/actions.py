@@ -12,6 +12,7 @@ class Action:
     settings: tuple[str, ...] | None = None  # those that have an effect, if not all do
     named: bool = True  # whether it takes the job's name
     hosting: bool = False  # for the host only. It makes no run, or several, and resumes after a crash
+    piecemeal: bool = False  # whether it stores its runs one by one, and resumes too
 
 
 _EVALUATE = "vbe.evaluate:evaluate_"
@@ -27,6 +28,13 @@ ACTIONS = {
         files=("data", "train"),
         options=("suffix", "partition"),
         needs=("data", "suffix"),
+    ),
+    "study": Action(
+        "vbe.jobs.study:study_uploads",
+        files=("original", "systems", "lists"),
+        options=("baselines",),
+        needs=("original",),
+        piecemeal=True,
     ),
     "embeddings": Action(
         f"{_EVALUATE}embeddings",

@@ -78,7 +78,8 @@ def run_next() -> bool:
         if not (waiting := queries.active(connection)):
             return False
         job = waiting[0]
-        saved = not ACTIONS[job["action"]].hosting and queries.run_ids(connection, job["id"])
+        action = ACTIONS[job["action"]]
+        saved = not (action.hosting or action.piecemeal) and queries.run_ids(connection, job["id"])
     if saved:
         _succeed(job)
     elif job["state"] == "cancelling":

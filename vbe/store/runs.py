@@ -33,10 +33,11 @@ class Filing:
     owner: str | None = None  # None for the host
     public: bool = False
     job_id: int | None = None
+    shares: int = 1  # how many inputs share a visitor's limits
 
     @property
     def limits(self) -> Limits:
-        return DESKTOP if self.owner is None else PUBLIC
+        return DESKTOP if self.owner is None else PUBLIC.share(self.shares)
 
 
 PRIVATE = Filing()

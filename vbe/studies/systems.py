@@ -13,6 +13,7 @@ import numpy as np
 from filelock import FileLock
 
 from vbe import __version__
+from vbe.baselines.anonymisers import ANONYMISERS
 from vbe.baselines.registry import BASELINES, check_choice
 from vbe.baselines.writing import write_corpus
 from vbe.cache import Cache
@@ -40,10 +41,6 @@ class Sweep:
     values: Sequence[Any]
 
 
-Named = Spec | Path | Sweep
-Systems = Named | Sequence[Named] | Mapping[str, Named]
-
-
 @dataclass(frozen=True)
 class System:
     name: str
@@ -56,6 +53,10 @@ class System:
         """The family, the parameter and its value, as a run records them. Empty outside a sweep."""
         plain = ((key, v if isinstance(v, int | float) else str(v)) for key, v in self.options.items())
         return [part for pair in plain for part in (self.family, *pair)]
+
+
+Named = Spec | Path | Sweep | System
+Systems = Named | Sequence[Named] | Mapping[str, Named]
 
 
 def parse(given: Systems) -> list[System]:
@@ -76,7 +77,22 @@ def parse(given: Systems) -> list[System]:
     return systems
 
 
+def anonymisers_in(text: str) -> list[System]:
+    """Baselines and their sweeps, between spaces. No word is taken for a path or for code."""
+    systems = []
+    for word in re.sub(r",\s+(?=[-+.\d])", ",", text.lower()).split():
+        name, _, sweep = word.strip(",;").partition("@")
+        if name not in ANONYMISERS:
+            raise InputError(f"There is no anonymiser called {name!r}: use {', '.join(ANONYMISERS)}.")
+        parameter, _, values = sweep.partition("=")
+        swept = Sweep(name, parameter, [_value(one) for one in values.split(",")])
+        systems += _expanded("", swept if sweep else System(name, name))
+    return systems
+
+
 def _expanded(name: str, given: Any) -> list[System]:
+    if isinstance(given, System):
+        return [given]
     if isinstance(given, str) and not _exists(given):
         if (labelled := re.fullmatch(r"([^=@/\\]+)=(.+)", given)) and not name:
             return _expanded(*labelled.groups())
