@@ -5,7 +5,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Voices are personal data: no library may report on its use. These are read at import time.
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

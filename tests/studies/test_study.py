@@ -211,6 +211,17 @@ def test_a_comparison_leads_with_its_answer_or_the_real_obstacle(tmp_path):
     assert f"nothing was blocked in run {idle}" in answer(blocked, idle)
 
 
+def test_a_sweep_reaches_a_parameter_that_is_called_seed(speech):
+    seen = set()
+
+    def draw(wave, seed=None):
+        seen.add(seed)
+        return wave
+
+    vbe.study(vbe.Sweep(draw, "seed", [3, 4]), original=speech, settings=QUICK)
+    assert seen == {3, 4}
+
+
 def test_the_purification_table_has_ready_made_and_own_purifiers_beside_ours(data):
     settings, folder = vbe.Settings(features="dvector", utility="none"), data / "protected"
     study = vbe.study_protections(

@@ -1,1 +1,1 @@
-"""Reference systems: an anonymiser, a protection and simple purifiers."""
+"""Reference systems: anonymisers, protections and purifiers."""

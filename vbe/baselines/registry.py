@@ -34,7 +34,7 @@ BASELINES = {
     for kind, table in (("anonymiser", ANONYMISERS), ("protection", PROTECTIONS), ("purifier", PURIFIERS))
     for name, (function, description) in table.items()
 }
-_WITH_SOURCE = ("bridge", "ensemble")
+WITH_SOURCE = ("bridge", "ensemble")
 
 
 def split_source(name: Spec) -> tuple[str, str | None]:
@@ -67,7 +67,7 @@ def check_choice(name: Spec, **options: float | None) -> None:
             f"There is no baseline called {name!r}: use one of {', '.join(BASELINES)}, or your own as "
             "file.py:name or module:name."
         )
-    if source is not None and not (source and base in _WITH_SOURCE):
+    if source is not None and not (source and base in WITH_SOURCE):
         raise InputError(f"{name} cannot be used: give {base} alone, bridge=FOLDER or ensemble=ENCODERS.")
     for key, value in options.items():
         if key not in OPTIONS:

@@ -9,6 +9,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soundfile
@@ -64,7 +65,7 @@ def write_baseline(
         base, folder = split_source(name)
         for warning in check_speakers(folder, corpus.speakers) if base == "bridge" else ():
             progress.note(f"Warning: {warning}")
-        return _write(name, corpus, _absolute(out), seed, progress, **options)
+        return _write(name, corpus, _absolute(out), seed, progress, options)
 
 
 def write_corpus(
@@ -74,12 +75,12 @@ def write_corpus(
     *,
     seed: int = 0,
     progress: Progress = SILENT,
-    **options: float | None,
+    options: Mapping[str, Any] | None = None,
 ) -> Corpus:
     """The same for a corpus that is open and checked. The result is unchecked: open `out` to score it."""
     if corpus.layout not in ("Kaldi", "manifest"):  # a list's root is only the folder that it lies in
         require_outside(_absolute(out), corpus.root)
-    return _write(name, corpus, _absolute(out), seed, progress, **options)
+    return _write(name, corpus, _absolute(out), seed, progress, options or {})
 
 
 def generator(seed: int, utterance: str) -> np.random.Generator:
@@ -88,7 +89,7 @@ def generator(seed: int, utterance: str) -> np.random.Generator:
 
 
 def _write(
-    name: Spec, corpus: Corpus, out: Path, seed: int, progress: Progress, **options: float | None
+    name: Spec, corpus: Corpus, out: Path, seed: int, progress: Progress, options: Mapping[str, Any]
 ) -> Corpus:
     paths = relative_paths(corpus)
     with filling(out) as scratch:

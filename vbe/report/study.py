@@ -176,8 +176,10 @@ def _methods(study: Study) -> str:
         for run in [row.run for row in study.rows] or study.runs
         for part in ("settings", "libraries")
     ]
-    alike = all(one in about[:2] for one in about) and not study.obstacle
+    alike = all(one in about[:2] for one in about)
     whose = f"The systems are runs {', '.join(str(one.id) for one in study.runs)}" + (
-        ", made alike." if alike else f". Their settings differ, and what follows describes run {run.id}."
+        ", made alike."
+        if alike and not study.obstacle
+        else f". {'What' if alike else 'Their settings differ, and what'} follows describes run {run.id}."
     )
     return f"{whose} {methods(run, get_evidence(run.id, embeddings=False))}"

@@ -1,6 +1,6 @@
 """Any number of protections against any number of purifiers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -8,16 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from vbe.baselines.purifiers import PURIFIERS
-from vbe.baselines.purifiers.bridge.saved import check_speakers
 from vbe.corpus.opening import Location, opened
 from vbe.corpus.pairing import keep_shared
-from vbe.corpus.speech import Corpus
 from vbe.errors import InputError
 from vbe.models.extraction import sharing_own_results
 from vbe.progress import SILENT, Progress
 from vbe.settings import DEFAULTS, Settings
 from vbe.store.runs import PRIVATE, Filing
 from vbe.studies.ledger import Ledger, audio_of, default_name
+from vbe.studies.purifiers import account
 from vbe.studies.systems import System, Systems, output_of, parse
 from vbe.studies.table import Study, table_runs
 from vbe.tracks import purification
@@ -63,6 +62,11 @@ def study_protections(
         )
         assert speech
         purification.check(speech, enrolment, threshold, settings)
+        records = {
+            one.name: account(one.source, speech, settings)
+            for one in everywhere.values()
+            if isinstance(one.source, str)
+        }
         systems = [f"{purifier} on {protection}" for protection, own in pairs.items() for purifier in own]
         trial = Outcome("purification", "audio", settings, SILENT)
         purification.load_verifiers(trial, threshold)
@@ -81,7 +85,7 @@ def study_protections(
                             audio_of(protected, purified),
                             partial(
                                 _evaluate,
-                                purifier,
+                                records.get(purifier.name),
                                 corpora,
                                 enrolment,
                                 threshold,
@@ -94,11 +98,9 @@ def study_protections(
     return table_runs(ledger.run_ids, name=ledger.name)
 
 
-def _evaluate(purifier: System, corpora: Mapping[str, Corpus], *how: Any) -> Outcome:
-    outcome = purification.evaluate_speech(corpora, *how)
-    for warning in check_speakers(None, corpora["clean"].speakers) if purifier.source == "bridge" else ():
-        outcome.warn(warning)
-    return outcome
+def _evaluate(record: Callable[[Outcome], Outcome] | None, *how: Any) -> Outcome:
+    outcome = purification.evaluate_speech(*how)
+    return record(outcome) if record else outcome
 
 
 def _protected(protection: System) -> System:

@@ -1,7 +1,7 @@
 """One protection against several purifiers."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -14,7 +14,6 @@ from vbe.corpus.pairing import keep_shared
 from vbe.corpus.speech import Corpus
 from vbe.errors import InputError
 from vbe.evaluate import begin
-from vbe.models.base import ModelCard
 from vbe.models.specs import Spec, is_own, without_folders
 from vbe.progress import SILENT, Progress
 from vbe.settings import DEFAULTS, Settings
@@ -22,6 +21,7 @@ from vbe.store.database import writing
 from vbe.store.records import Run
 from vbe.store.runs import MAX_NAME, PRIVATE, Filing, get_run, insert
 from vbe.tracks import purification
+from vbe.tracks.outcome import Outcome
 from vbe.tracks.purification import ThresholdChoice
 
 
@@ -50,8 +50,8 @@ def try_purifiers(
     ):
         purification.check(given["clean"], other.get("enrolment"), threshold, settings)
         known = {u.id: u.speaker for u in given["protected"].utterances}
-        accounts = [_account(purifier, given["protected"], settings) for purifier in chosen]
-        for purifier, (cards, warnings) in zip(chosen, accounts, strict=True):
+        accounts = [account(purifier, given["protected"], settings) for purifier in chosen]
+        for purifier, record in zip(chosen, accounts, strict=True):
             with tempfile.TemporaryDirectory() as scratch:
                 out = Path(scratch) / "purified"
                 write_corpus(purifier, given["protected"], out, seed=settings.seed, progress=progress)
@@ -61,10 +61,7 @@ def try_purifiers(
                         corpora, other.get("enrolment"), threshold, settings, progress
                     )
             outcome.provenance["protection"] = path_of(protected).resolve().name
-            outcome.provenance["models"] |= {card.name: asdict(card) for card in cards}
-            for warning in warnings:
-                outcome.warn(warning)
-            outcomes.append(outcome)
+            outcomes.append(record(outcome))
     with writing() as connection:
         ids = [
             insert(connection, outcome, f"{without_folders(purifier)} on {name}"[:MAX_NAME], filing)
@@ -87,13 +84,21 @@ def _checked(purifiers: Spec | Sequence[Spec]) -> list[Spec]:
     return chosen
 
 
-def _account(purifier: Spec, speech: Corpus, settings: Settings) -> tuple[list[ModelCard], list[str]]:
-    """For a bridge, the weights and warnings that its run records. An unfair test is refused."""
+def account(purifier: Spec, speech: Corpus, settings: Settings) -> Callable[[Outcome], Outcome]:
+    """Refuse an unfair test of a bridge. What is returned records its weights and warnings in a run."""
     base, source = split_source(purifier)
     if base != "bridge":
-        return [], []
+        return lambda outcome: outcome
     warnings = saved.check_speakers(source, speech.speakers)
     verifiers = {split_source(spec)[0] for spec in settings.feature_specs}
     if "encoder" in verifiers and saved.BRIDGES.read_description(saved.folder_of(source)).whisper:
         raise InputError("Whisper guides this bridge, and so cannot also verify it: leave encoder out.")
-    return [saved.card(source)], warnings
+    card = saved.card(source)
+
+    def record(outcome: Outcome) -> Outcome:
+        outcome.provenance["models"][card.name] = asdict(card)
+        for warning in warnings:
+            outcome.warn(warning)
+        return outcome
+
+    return record

@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from vbe import __version__
 from vbe.baselines.anonymisers import ANONYMISERS
-from vbe.baselines.registry import BASELINES, check_choice
+from vbe.baselines.registry import BASELINES, WITH_SOURCE, check_choice, split_source
 from vbe.baselines.writing import write_corpus
 from vbe.cache import Cache
 from vbe.corpus.opening import opened, path_of
@@ -24,7 +24,7 @@ from vbe.files import sha256
 from vbe.limits import DESKTOP, Limits
 from vbe.models.device import fastest_precision
 from vbe.models.libraries import library_versions
-from vbe.models.specs import CODE, Spec, name_of
+from vbe.models.specs import CODE, Spec, name_of, without_folders
 from vbe.progress import Progress
 from vbe.store.runs import MAX_NAME, checked_name
 from vbe.tracks.outcome import fingerprint
@@ -94,6 +94,8 @@ def _expanded(name: str, given: Any) -> list[System]:
     if isinstance(given, System):
         return [given]
     if isinstance(given, str) and not _exists(given):
+        if (sourced := split_source(given))[0] in WITH_SOURCE and sourced[1]:
+            return [System(checked_name(name or without_folders(given)), given)]
         if (labelled := re.fullmatch(r"([^=@/\\]+)=(.+)", given)) and not name:
             return _expanded(*labelled.groups())
         if swept := re.fullmatch(r"(.+)@(\w+)=(.+)", given):
@@ -161,7 +163,7 @@ def output_of(
             folder, limits = _from_baseline(system.source, system.options, given, seed, progress), DESKTOP
         else:
             folder = Path(scratch) / "out"
-            write_corpus(system.source, given, folder, progress=progress, **system.options)
+            write_corpus(system.source, given, folder, seed=seed, progress=progress, options=system.options)
         labels = {u.id: u for u in given.utterances}
         known = {name: u.speaker for name, u in labels.items()}
         with opened({version: folder}, None, limits, progress, known) as found:
@@ -188,6 +190,6 @@ def _from_baseline(
     with FileLock(folder.with_suffix(".lock")):
         if not folder.exists():
             shutil.rmtree(unfinished, ignore_errors=True)
-            write_corpus(name, given, unfinished, seed=seed, progress=progress, **options)
+            write_corpus(name, given, unfinished, seed=seed, progress=progress, options=options)
             unfinished.rename(folder)
     return folder
