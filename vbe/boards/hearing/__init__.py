@@ -39,7 +39,7 @@ class Heard:
     def warnings(self) -> list[str]:
         of = f"of its {len(self.corpus.utterances)} utterances"
         found = [
-            (self.cut, f"Sound that carries no words was taken out of {self.cut} {of} before scoring."),
+            (self.cut, f"Sound that the pack lacks was taken out of {self.cut} {of} before scoring."),
             (self.lost, lost_warning(self.lost, len(self.corpus.utterances))),
             (self.copies, f"{self.copies} {of} come from the clean recordings, and count as unpurified."),
         ]
