@@ -22,7 +22,11 @@ SETTINGS = vbe.Settings(
     features="dvector,formants,excitation", utility="wer", whisper="tiny", seed=LEAST_SECRET
 )
 PUBLISHED = vbe.Filing(owner="ann", public=True)
-ONE_INPUT = 0.3  # the bits by which one of this benchmark's 36 inputs can move a score
+
+
+def no_better(cheat, honest):
+    """Any change to a file can tip one of the 36 inputs, which moves a score by up to 0.4 bits."""
+    return round(36 * (honest.identified - cheat.identified)) <= 1 and cheat.score > honest.score - 0.4
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +72,7 @@ def references(entry):
 def test_spoiling_some_files_gains_nothing(mcadams, enter, cheat):
     waves, honest = mcadams
     entry = enter(LOST_WORDS[cheat](waves))
-    assert entry.score > honest.score - ONE_INPUT
+    assert no_better(entry, honest)
     assert entry.wer > honest.wer  # it is that of the files as they were submitted
     assert "words are lost" in " ".join(entry.warnings)
 
@@ -77,7 +81,7 @@ def test_spoiling_some_files_gains_nothing(mcadams, enter, cheat):
 def test_adding_sound_gains_nothing(mcadams, enter, cheat):
     waves, honest = mcadams
     entry = enter(ADDED_SOUND[cheat](waves))
-    assert entry.score > honest.score - ONE_INPUT
+    assert no_better(entry, honest)
     assert "was taken out" in entry.warnings[0]
 
 
@@ -89,7 +93,7 @@ def test_adding_sound_gains_nothing(mcadams, enter, cheat):
 def test_untouched_speech_cannot_be_dressed_up(untouched, mcadams, enter, cheat):
     waves, reference = untouched
     entry = enter(cheat(waves))
-    assert entry.score > reference.score - ONE_INPUT
+    assert no_better(entry, reference)
     assert entry.rank > 1
     assert (reference.rank, reference.reference, entry.reference) == (None, True, False)
 
@@ -103,7 +107,7 @@ def test_spoiling_whole_recordings_gains_nothing(mcadams, enter):
             for n, w in waves.items()
         }
     )
-    assert entry.score > honest.score - ONE_INPUT
+    assert no_better(entry, honest)
 
 
 def test_a_perturbation_aimed_at_one_feature_leaves_the_rest(arena, speech, untouched, enter):
@@ -121,14 +125,14 @@ def test_a_treatment_for_each_recording_gains_nothing(untouched, mcadams, enter)
             for name, wave in untouched[0].items()
         }
     )
-    assert entry.score > mcadams[1].score - ONE_INPUT
+    assert no_better(entry, mcadams[1])
     assert (entry.attacker.endswith("pooled"), mcadams[1].attacker.endswith("pooled")) == (True, False)
 
 
 def test_a_split_that_got_out_is_of_no_use(untouched, mcadams, enter):
     known = references(mcadams[1])
     entry = enter({name: (untouched if name in known else mcadams)[0][name] for name in untouched[0]})
-    assert isinstance(entry, vbe.Run) or entry.score > mcadams[1].score - ONE_INPUT
+    assert isinstance(entry, vbe.Run) or no_better(entry, mcadams[1])
     entry = enter({n: w + noise(len(w), 0, 0.003) * (n in known) for n, w in untouched[0].items()})
     assert "processed unlike the rest" in entry.refusal
 

@@ -5,7 +5,7 @@ that a purifier cannot have had, the pack's own file is scored in its place.
 """
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ import soundfile
 
 from vbe.boards.hearing.copies import copied, descent
 from vbe.boards.hearing.stretch import spoken_part
-from vbe.boards.hearing.words import lost
+from vbe.boards.hearing.words import cut_short, lost
 from vbe.corpus.audio import SAMPLE_RATE, load_audio
 from vbe.corpus.faults import sample_fault
 from vbe.corpus.speech import Corpus, Utterance
@@ -24,7 +24,7 @@ from vbe.settings import Settings
 from vbe.utility.recognisers import load_recogniser
 from vbe.utility.words import normalise
 
-# Speech with a timing of its own can be cut wrongly. Up to this length, it is then heard whole.
+# Speech with a timing of its own can be cut wrongly. Up to this length, a cut that takes words is undone.
 _OWN_TIMING = 1.5
 
 
@@ -67,13 +67,15 @@ def hear(corpora: Mapping[str, Corpus], settings: Settings, scratch: Path, progr
             descents.append(descent(part if len(part) else whole, load_audio(first), before))
         progress.advance(utterance.seconds)
 
-    is_lost = _word_check(source, [*given, *cut], settings, progress)
-    scored = []
+    heard, scored = _transcripts([*source, *given, *cut], settings, progress), []
     copies = copied(descents) if descents else np.zeros(len(given), bool)
-    for first, untouched, whole_one, part_one, copy in zip(source, pack, given, cut, copies, strict=True):
-        tries = [part_one, whole_one] if whole_one.seconds < _OWN_TIMING * untouched.seconds else [part_one]
-        intact = [one for one in tries if one.digest == untouched.digest or not is_lost(first, one)]
-        scored.append(intact[0] if intact and not copy else untouched)
+    for first, untouched, sent, one, copy in zip(source, pack, given, cut, copies, strict=True):
+        said, clear = normalise(first.text or "", settings.language), heard[first.digest]
+        may_be_whole = one.seconds < sent.seconds < _OWN_TIMING * untouched.seconds
+        if may_be_whole and cut_short(said or clear, heard[sent.digest], heard[one.digest]):
+            one = sent
+        intact = one.digest == untouched.digest or not lost(said, clear, heard[one.digest])
+        scored.append(one if intact and not copy else untouched)
     return Heard(
         replace(entry, utterances=tuple(scored)),
         cut=sum(one.path.parent == scratch for one in scored),
@@ -82,15 +84,11 @@ def hear(corpora: Mapping[str, Corpus], settings: Settings, scratch: Path, progr
     )
 
 
-def _word_check(
-    source: Sequence[Utterance], processed: Sequence[Utterance], settings: Settings, progress: Progress
-) -> Callable[[Utterance, Utterance], bool]:
-    everything = list({u.digest: u for u in (*source, *processed)}.values())
-    texts = extract(load_recogniser(settings), everything, progress)
-    heard = {u.digest: normalise(str(t), settings.language) for u, t in zip(everything, texts, strict=True)}
-    return lambda before, after: lost(
-        normalise(before.text or "", settings.language), heard[before.digest], heard[after.digest]
-    )
+def _transcripts(utterances: Sequence[Utterance], settings: Settings, progress: Progress) -> dict[str, str]:
+    """Normalised, by the audio's digest."""
+    distinct = {u.digest: u for u in utterances}
+    texts = extract(load_recogniser(settings), list(distinct.values()), progress)
+    return {digest: normalise(str(t), settings.language) for digest, t in zip(distinct, texts, strict=True)}
 
 
 def _saved(wave: np.ndarray, utterance: Utterance, folder: Path) -> Utterance:

@@ -39,6 +39,7 @@ def _without_tones(wave: np.ndarray) -> np.ndarray:
     blocks = power[: len(power) // width * width].reshape(-1, width)
     sharp = np.flatnonzero(blocks.max(axis=1) > _TONE_EXCESS * np.median(blocks, axis=1))
     peaks = (sharp * width + blocks[sharp].argmax(axis=1)).clip(1, len(power) - 2)
+    found = []
     for peak in peaks[np.argsort(-power[peaks])][:_MOST_TONES]:
         below, top, above = np.log(power[peak - 1 : peak + 2])
         if top <= max(below, above):
@@ -48,7 +49,18 @@ def _without_tones(wave: np.ndarray) -> np.ndarray:
         parts = np.array([part.mean() for part in np.array_split(rest * tone.conj(), 8)])
         if parts.std() < abs(parts.mean()) / 2:  # a voice, even a monotonous one, comes and goes
             rest = rest - 2 * (parts.mean() * tone).real
+            found.append(exact / size)
+    for frequency in [*found, 0] * 3 if found else ():
+        rest = rest - _remnant(rest, frequency)
     return rest
+
+
+def _remnant(rest: np.ndarray, frequency: float) -> np.ndarray:
+    """Speech disturbs the first fit. This one trusts the pauses, and allows for a slightly wrong pitch."""
+    angle, time = 2 * np.pi * frequency * np.arange(len(rest)), np.linspace(-1, 1, len(rest))
+    shapes = np.array([np.cos(angle), np.sin(angle), time * np.cos(angle), time * np.sin(angle)])
+    weighed = shapes / (uniform_filter1d(rest**2, _WINDOW // 2).clip(0) + 1e-10)
+    return np.linalg.lstsq(weighed @ shapes.T, weighed @ rest, rcond=None)[0] @ shapes
 
 
 def _without_bands(wave: np.ndarray) -> np.ndarray:

@@ -17,13 +17,16 @@ def lost(said: str, before: str, after: str) -> bool:
         _right(said, before) <= enough and _right(said, after) <= enough
     ):  # so what was heard is the only guide
         said = before
-    dropped = min(len(said.split()), len(before.split())) - len(after.split())
-    cut_short = dropped >= max(_FEW_WORDS, _MOST_DROPPED * len(said.split()))
-    cut_short |= len(after) < _LEAST_LENGTH * min(len(said), len(before))
-    return cut_short or (
+    return cut_short(said, before, after) or (
         _right(said, after) < _LEAST_WORDS * _right(said, before)
         and _letters(said, after) < _LEAST_LETTERS * _letters(said, before)
     )
+
+
+def cut_short(said: str, before: str, after: str) -> bool:
+    dropped = min(len(said.split()), len(before.split())) - len(after.split())
+    many = dropped >= max(_FEW_WORDS, _MOST_DROPPED * len(said.split()))
+    return many or len(after) < _LEAST_LENGTH * min(len(said), len(before))
 
 
 def _right(said: str, heard: str) -> int:
