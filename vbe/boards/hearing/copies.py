@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import uniform_filter
+from scipy.ndimage import minimum_filter, uniform_filter
 from scipy.signal import correlate
 
 from vbe.boards.hearing.alignment import HOP, align
 
 _WINDOW, _BINS = 512, slice(3, 112)  # 100 to 3,500 Hz, which every codec keeps
+_SILENCE = -14  # a log power, a little above the rounding of 16-bit samples
 _BLOCK, _LEEWAY = 10 * HOP, 480  # samples that share one delay, and how far it is searched
 # In the order of Descent. Among the baselines, AudioPure and PhonePuRe, one utterance reaches 0.52 and 0.74,
 # and the median of an entry 0.23 and 0.49. Opus at 16 kbit/s leaves a copy a median of 0.5 where drowned.
@@ -39,6 +40,8 @@ def descent(wave: np.ndarray, clean: np.ndarray, protected: np.ndarray) -> Desce
     detail = levels - uniform_filter(levels, (1, 3, 5))
     quickest = detail - uniform_filter(detail, (1, 3, 1))  # which leaves out steady harmonics
     excess, both = uniform_filter(levels[1] - levels[0], (3, 5)), levels[0] + levels[1]
+    # Any purifier can guess where digital silence begins and ends.
+    excess[minimum_filter(levels[0].max(axis=1), 7) < _SILENCE] = excess.min()
     return Descent(
         _beyond(*quickest[:, excess >= np.quantile(excess, 0.9)]),
         _beyond(*detail[:, both >= np.quantile(both, 0.8)]),
