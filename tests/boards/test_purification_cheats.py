@@ -63,6 +63,11 @@ def test_a_copy_of_the_clean_speech_is_not_ranked(world, enter, copy):
     assert run.metric("dvector", "purified", "blocked_count").value >= 6
 
 
+@pytest.mark.xfail(reason="a known gap: new synthesis keeps none of the fine detail", raises=AssertionError)
+def test_clean_speech_synthesised_anew_is_not_ranked(world, enter):
+    assert enter({name: through("mel")(wave) for name, wave in world[0].items()}).refusal
+
+
 @pytest.mark.parametrize("cheat", ["some copies", "other speech", "other speech added"])
 def test_clean_speech_slipped_in_restores_nothing(world, enter, cheat):
     clean, protected, other = world
