@@ -14,8 +14,9 @@ run: setup
 	$(BIN)/vbe demo
 	$(BIN)/python -m space
 
+# Two processes share the cores, so their idle threads must sleep rather than spin.
 test: setup
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check
