@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 
-from vbe.report.table import Table
+from vbe.report.table import Cell, Number, Table
 
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -54,6 +54,15 @@ def latex_table(table: Table, about: str, label: str) -> str:
     def line(cells: Sequence[str]) -> str:
         return " & ".join(escaped(cell) for cell in cells) + r" \\"
 
+    def lines(row: Sequence[Cell]) -> str:
+        """Intervals go under their values, or a wide table would be shrunk past reading."""
+        values, intervals = zip(
+            *(str(one).partition(" [")[::2] if isinstance(one, Number) else (one, "") for one in row),
+            strict=True,
+        )
+        below = " & ".join(one and rf"{{\scriptsize[{one}}}" for one in intervals)
+        return f"{line(values)}[-3pt]\n{below} \\\\" if any(intervals) else line(values)
+
     terms = [f"{term}: {meaning}." for term, meaning in table.terms.items() if term[0].isupper()]
     caption = escaped(" ".join([f"{table.title}: {about}.", table.note, *terms]))
     return "\n".join(
@@ -67,7 +76,7 @@ def latex_table(table: Table, about: str, label: str) -> str:
             r"\toprule",
             line(table.columns),
             r"\midrule",
-            *map(line, table.rows),
+            *map(lines, table.cells),
             r"\bottomrule",
             r"\end{tabular}",
             r"\end{adjustbox}",
