@@ -1,4 +1,4 @@
-"""A whole default privacy run from a cold cache, against a plain script over the peers.
+"""A whole privacy run from a cold cache, against a plain script over the peers.
 
 Run as a module, this file is that script.
 """
@@ -16,7 +16,7 @@ from benchmarks import features, utility
 from benchmarks.harness import Workspace, in_new_process
 from benchmarks.targets import Process, Result, new_home, python
 from vbe.corpus.reading import find_speech
-from vbe.tracks.split import labels_of, privacy_roles
+from vbe.tracks.split import labels_of, make_split, privacy_roles, ranked_inputs
 from vbe.utility.words import normalise
 
 SPEAKERS, EACH = 12, 4
@@ -86,7 +86,9 @@ def _both(workspace: Workspace, peers: list[str], *options: object) -> tuple[Pro
 
 def _paired(ours: Process, plain: Process) -> dict[str, tuple[float, float]]:
     rows = json.loads(ours.output)["metrics"]
-    figures = {f"{m['metric']} {m['feature']} {m['scenario']}": m["value"] for m in rows}
+    figures = {
+        f"{m['metric']} {m['feature']} {m['scenario']}": m["value"] for m in rows if m["subset"] == "all"
+    }
     return {key: (figures[key], value) for key, value in json.loads(plain.output).items()}
 
 
@@ -96,7 +98,11 @@ def _largest_gap(figures: dict[str, tuple[float, float]], metric: str) -> float:
 
 def _identification_gap(ours: Process, plain: Process) -> tuple[str, float]:
     gap = _largest_gap(_paired(ours, plain), "identification_rate")
-    inputs = next(m["value"] for m in json.loads(ours.output)["metrics"] if m["metric"] == "input_count")
+    inputs = next(
+        m["value"]
+        for m in json.loads(ours.output)["metrics"]
+        if (m["metric"], m["subset"]) == ("input_count", "all")
+    )
     return f"IdR within {100 * gap:.1f} points ({gap * inputs:.0f} of {inputs:.0f} inputs)", gap
 
 
@@ -109,6 +115,8 @@ def plain_script(workspace: Workspace, names: list[str]) -> dict[str, float]:
         speech = before.utterances, after.utterances
     labels = labels_of(before)
     roles = privacy_roles(labels, 0, None)[0]
+    ranked = set(ranked_inputs(make_split(roles, {}))[0].tolist())
+    roles |= {label: "spare" for label in labels if roles[label] == "input" and label.utterance not in ranked}
     role, speaker = np.array([(roles[label], label.speaker) for label in labels]).T
     figures = {}
     for name in names:
