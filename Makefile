@@ -14,9 +14,9 @@ run: setup
 	$(BIN)/vbe demo
 	$(BIN)/python -m space
 
-# Two processes share the cores, so their idle threads must sleep rather than spin.
+# Two processes share the cores, so neither may keep threads spinning.
 test: setup
-	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check

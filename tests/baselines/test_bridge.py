@@ -167,10 +167,11 @@ def test_a_run_records_the_weights_and_warns_of_the_shipped_speakers(adapted, ho
     assert all(f"trained on 1 of these speakers ({heard})" in run.warnings[-1] for run in runs)
 
 
-def test_a_study_takes_a_trained_bridge_but_not_on_its_own_speakers(adapted, pairs, home):
+def test_a_study_refuses_a_trained_bridge_on_its_own_speakers(adapted, home, tmp_path):
+    speech = voices(tmp_path / "speech", 4, 2)
     with pytest.raises(vbe.InputError, match="purifier mine was trained on 4 of these speakers"):
         vbe.study_protections(
-            pairs[1], clean=pairs[0], purifiers=f"bridge={adapted}", threshold=0.75, settings=DVECTOR
+            speech, clean=speech, purifiers=f"bridge={adapted}", threshold=0.75, settings=DVECTOR
         )
 
 

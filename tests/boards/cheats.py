@@ -1,7 +1,6 @@
 """Ways to spoil a system's output in the hope of a better score. Each takes and gives waves by utterance."""
 
 import numpy as np
-from scipy.signal import butter, sosfilt
 
 RATE = 16000
 
@@ -13,11 +12,6 @@ def noise(samples, seed=0, level=0.2):
 def hum(samples, hertz):
     time = np.arange(samples) / RATE
     return sum(0.3 / harmonic * np.sin(2 * np.pi * hertz * harmonic * time) for harmonic in (1, 2, 3))
-
-
-def band(samples, hertz, kind):
-    made = sosfilt(butter(12, hertz, kind, fs=RATE, output="sos"), noise(samples))
-    return 0.2 * made / made.std()
 
 
 def each(change, step=1):

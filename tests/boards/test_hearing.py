@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 import soundfile
+from scipy.signal import butter, sosfilt
 
-from tests.boards.cheats import band, hum
+from tests.boards.cheats import RATE, hum, noise
 from vbe.baselines.registry import load_baseline
 from vbe.boards.hearing.stretch import spoken_part
 from vbe.boards.hearing.words import lost
@@ -18,6 +19,11 @@ def test_an_honest_file_is_heard_as_it_is(waves, baseline):
     for original in waves:
         wave = load_baseline(baseline)(original, np.random.default_rng(0)).astype("f4")
         assert spoken_part(wave, original) is wave
+
+
+def band(samples, hertz, kind):
+    made = sosfilt(butter(12, hertz, kind, fs=RATE, output="sos"), noise(samples))
+    return 0.2 * made / made.std()
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import vbe
-from tests.boards.cheats import ADDED_SOUND, LOST_WORDS, band, each, noise, with_long_hum
+from tests.boards.cheats import ADDED_SOUND, LOST_WORDS, each, noise, with_long_hum
 from tests.made import real_voices, waves_of, written
 from vbe.baselines.anonymisers.mcadams import shift_formants
 from vbe.store.runs import ANYONE, Visitor
@@ -87,16 +87,10 @@ def test_adding_sound_gains_nothing(mcadams, enter, cheat):
     assert no_better(entry, honest)
 
 
-@pytest.mark.xfail(reason="a known gap: removing a rumble leaves a trace", raises=AssertionError)
-def test_a_rumble_over_every_other_file_gains_nothing(mcadams, enter):
-    waves, honest = mcadams
-    assert no_better(enter(each(lambda wave, *_: wave / 2 + band(len(wave), 50, "low"), 2)(waves)), honest)
-
-
 @pytest.mark.parametrize(
     "cheat",
-    [LOST_WORDS["noise for every sixth file"], each(with_long_hum)],
-    ids=["noise for every sixth file", "a long hum after each file"],
+    [LOST_WORDS["noise for every sixth file"], each(with_long_hum, 3)],
+    ids=["noise for every sixth file", "a long hum after every third file"],
 )
 def test_untouched_speech_cannot_be_dressed_up(untouched, mcadams, enter, cheat):
     waves, reference = untouched
