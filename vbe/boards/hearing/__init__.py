@@ -12,8 +12,6 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from vbe.boards.hearing.copies import copied, descent
-from vbe.boards.hearing.stretch import spoken_part
 from vbe.boards.hearing.words import cut_short, lost
 from vbe.corpus.audio import SAMPLE_RATE, load_audio
 from vbe.corpus.faults import sample_fault
@@ -54,6 +52,10 @@ def lost_warning(count: int, total: int) -> str:
 
 def hear(corpora: Mapping[str, Corpus], settings: Settings, scratch: Path, progress: Progress) -> Heard:
     """`corpora` ends with the pack and the entry. In purification, the clean speech comes before them."""
+    # These import SciPy's signal package, which would slow the start of every command.
+    from vbe.boards.hearing.copies import copied, descent
+    from vbe.boards.hearing.stretch import spoken_part
+
     *_, entry = corpora.values()
     versions = [corpus.utterances for corpus in corpora.values()]
     source, pack, given = versions[0], versions[-2], versions[-1]
