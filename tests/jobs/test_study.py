@@ -19,7 +19,7 @@ def speech(tmp_path):
 
 
 @pytest.fixture
-def submit(home, speech, tmp_path):
+def submit(cold_home, speech, tmp_path):
     def submit(baselines, **more):
         original = Path(shutil.make_archive(tmp_path / "original", "zip", speech))
         uploads, options = {"original": [original], **more}, {"baselines": baselines}
