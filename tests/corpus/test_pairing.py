@@ -1,5 +1,6 @@
 import unicodedata
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -88,3 +89,20 @@ def test_known_speakers_come_first_and_one_person_keeps_one_name(tmp_path, write
     assert [u.speaker for u in read(tmp_path, known={"1": "007"}).utterances] == ["007", "007", "bo", "bo"]
     corpus = read(tmp_path, known={"1": "x", "2": "y"})  # so the folders are not speakers after all
     assert (corpus.speakers, len(corpus.left_out)) == (["x", "y"], 2)
+
+
+@pytest.mark.parametrize(
+    "lists",
+    [
+        {"m.csv": "path,speaker,Emo,Locale\n1.wav,ann,Happy,en-GB\n2.wav,bo,,"},
+        {
+            "wav.scp": "1 1.wav\n2 2.wav",
+            "utt2spk": "1 ann\n2 bo",
+            "utt2emo": "1 Happy",
+            "utt2lang": "1 en-GB",
+        },
+    ],
+)
+def test_emotions_and_languages_reach_every_version(tmp_path, write, read, lists):
+    for corpus in read(write(tmp_path / "a", "1.wav 2.wav"), write(tmp_path / "b", "1.wav 2.wav", lists)):
+        assert [(u.emotion, u.language) for u in corpus.utterances] == [("happy", "en-gb"), (None, None)]

@@ -1,4 +1,4 @@
-"""Gives the versions of the same speech the same ids, speakers, transcripts and genders."""
+"""Gives the versions of the same speech the same ids, speakers, transcripts and other labels."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -30,13 +30,22 @@ def pair(versions: Mapping[str, Found], speakers: str | None, known: Mapping[str
     everyone = [utterance for found in reversed(renamed) for utterance in found.corpus.utterances]
     texts = {u.id: u.text for u in everyone if u.text is not None}
     recordings = {u.id: u.recording for u in everyone if u.recording}
+    emotions = {u.id: u.emotion for u in everyone if u.emotion}
+    languages = {u.id: u.language for u in everyone if u.language}
     genders = _genders([found.corpus for found in renamed], labels)
     for name, corpus in corpora.items():
         corpus = leave_out(
             corpus, {u: "its speaker is not given" for u in corpus.utterances if u.id not in labels}
         )
         utterances = tuple(
-            replace(u, speaker=labels[u.id], text=texts.get(u.id), recording=recordings.get(u.id, ""))
+            replace(
+                u,
+                speaker=labels[u.id],
+                text=texts.get(u.id),
+                recording=recordings.get(u.id, ""),
+                emotion=emotions.get(u.id),
+                language=languages.get(u.id),
+            )
             for u in corpus.utterances
         )
         corpora[name] = replace(corpus, utterances=utterances, genders=genders)

@@ -43,6 +43,10 @@ class Source:
     def named(self, name: str) -> list[Path]:
         return [file for file in self.files if file.name == name]
 
+    def beside(self, name: str) -> list[Path]:
+        """The same, or where one file was given, its neighbour of that name."""
+        return self.named(name) or list(filter(self.holds, [self.root / name]))
+
     def siblings(self, folder: Path) -> list[Path]:
         """The folders beside `folder`, as far as they may be read."""
         if not self.allows(folder.parent) or (self.unpacked and folder == self.boundary):

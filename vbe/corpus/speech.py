@@ -16,6 +16,11 @@ class Utterance:
     seconds: float = 0.0  # set by the audio check
     digest: str = ""  # of the decoded samples; set by the audio check
     modified: int | None = field(default=None, compare=False)  # the file's time when it was checked
+    emotion: str | None = None  # in lower case, as a list or a manifest gives it
+    language: str | None = None  # likewise
+
+
+TAGS = {"emotion": "utt2emo", "language": "utt2lang"}  # these fields, and the Kaldi lists that give them
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from vbe.corpus.discovery.locating import Listing, locate
 from vbe.corpus.discovery.sidecars import known_genders, read_map, read_speakers
 from vbe.corpus.names import ids_of, trail_of
 from vbe.corpus.source import Source
-from vbe.corpus.speech import Utterance
+from vbe.corpus.speech import TAGS, Utterance
 from vbe.corpus.tabular.headers import has_columns
 from vbe.errors import InputError
 
@@ -54,7 +54,7 @@ def is_manifest(source: Source, path: Path) -> bool:
 def read_manifest(source: Source, path: Path) -> Listing:
     from vbe.corpus.tabular.tables import read_table  # Arrow is slow to import
 
-    words = ["path", "utterance", "speaker", "text", "gender", "recording", "start", "end"]
+    words = ["path", "utterance", "speaker", "text", "gender", "recording", "start", "end", *TAGS]
     table = read_table(source, path, needs=["path|utterance"], words=words)
     source.admit_files(len(table.numbers), path)
     rows = table.rows()
@@ -71,6 +71,8 @@ def read_manifest(source: Source, path: Path) -> Listing:
             name = row.get("utterance") or f"{default}-{span[0]:g}"
         text = " ".join(row.get("text", "").split()) or None
         entry = Utterance(name, row.get("speaker", ""), Path(place), row.get("recording", ""), text, span)
+        emotion, language = (row.get(tag, "").lower() or None for tag in TAGS)
+        entry = replace(entry, emotion=emotion, language=language)
         if entries.setdefault((name, place), entry) != entry:
             raise InputError(f"{table.name}: {name} has two rows that differ; keep one.")
     genders = known_genders((row.get("speaker", ""), row.get("gender", "")) for row in rows)

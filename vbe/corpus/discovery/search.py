@@ -8,7 +8,7 @@ from vbe.corpus.discovery.labels import Trust
 from vbe.corpus.discovery.layouts import read_layout
 from vbe.corpus.discovery.locating import Listing
 from vbe.corpus.discovery.manifests import is_manifest, read_kaldi, read_manifest
-from vbe.corpus.discovery.sidecars import look_up, read_genders, read_speakers, read_transcripts
+from vbe.corpus.discovery.sidecars import look_up, read_genders, read_speakers, read_transcripts, with_tags
 from vbe.corpus.names import UNDECODABLE, VCTK, ids_of, is_audio, recording_of, trail_of
 from vbe.corpus.source import Source, relative
 from vbe.corpus.speech import Corpus, LeftOut, Utterance
@@ -66,7 +66,7 @@ def find(source: Source) -> Found:
     corpus = Corpus(
         source.root,
         layout or "utt2spk",
-        tuple(sorted(utterances, key=lambda u: (u.id, str(u.path)))),
+        tuple(sorted(with_tags(source, utterances), key=lambda u: (u.id, str(u.path)))),
         read_genders(source) | listing.genders,
         (*listing.missing, *skipped, *doubles),
     )

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from vbe.corpus.source import Source, normal, relative
-from vbe.corpus.speech import Utterance
+from vbe.corpus.speech import TAGS, Utterance
 from vbe.errors import InputError
 
 GENDERS = {"f": "f", "female": "f", "m": "m", "male": "m"}
@@ -71,6 +72,24 @@ def read_transcripts(source: Source, utterances: Sequence[Utterance]) -> list[st
     return [
         _own_transcript(source, utterance, files) if text is None else text
         for utterance, text in zip(utterances, listed, strict=True)
+    ]
+
+
+def with_tags(source: Source, utterances: Sequence[Utterance]) -> list[Utterance]:
+    """With the emotions and languages of Kaldi's lists, where a manifest gave none."""
+    emotions, languages = (
+        look_up({path.parent: read_map(source, path) for path in source.beside(name)}, utterances)
+        for name in TAGS.values()
+    )
+    return [
+        replace(
+            u,
+            emotion=u.emotion or (emotion and emotion.lower()),
+            language=u.language or (language and language.lower()),
+        )
+        if emotion or language
+        else u
+        for u, emotion, language in zip(utterances, emotions, languages, strict=True)
     ]
 
 

@@ -16,6 +16,8 @@ _NAMES = {
     "path": ("file", "filename", "filepath", "audio", "audiopath", "audiofilepath", "wav", "wavpath"),
     "text": ("transcript", "transcription", "sentence"),
     "gender": ("sex",),
+    "emotion": ("emo",),
+    "language": ("lang", "locale"),
     "recording": ("recordingid", "session", "chapter", "chapterid"),
     "reference": ("referenceid", "ref"),
     "end": ("stop",),
