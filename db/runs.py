@@ -46,14 +46,17 @@ def insert(
 ) -> int:
     run_id: int = connection.execute(runs.insert(), run).lastrowid
     connection.execute(details.insert(), {"run_id": run_id, **run_details})
-    connection.execute(
-        metrics.insert(), [{"run_id": run_id, "position": at, **row} for at, row in enumerate(rows)]
-    )
+    insert_metrics(connection, run_id, rows)
     for name, content in files:
         for start in range(0, len(content), PART_BYTES):
             part = {"run_id": run_id, "name": name, "content": content[start : start + PART_BYTES]}
             connection.execute(evidence.insert(), part)
     return run_id
+
+
+def insert_metrics(connection: sa.Connection, run_id: int, rows: Sequence[Values], start: int = 0) -> None:
+    placed = [{"run_id": run_id, "position": at, **row} for at, row in enumerate(rows, start)]
+    connection.execute(metrics.insert(), placed)
 
 
 def insert_entry(connection: sa.Connection, run_id: int, entry: Values, speakers: int, scores: bytes) -> None:

@@ -22,7 +22,6 @@ from vbe.evaluate import (
     evaluate_purification,
     evaluate_purification_scores,
     evaluate_scores,
-    evaluate_voiceprivacy,
 )
 from vbe.metrics.intervals import Estimate
 from vbe.metrics.plain import arr, disclosure, disclosure_from_ranks, eer
@@ -46,6 +45,7 @@ from vbe.store.runs import (
     rename_run,
 )
 from vbe.studies.anonymisers import study
+from vbe.studies.challenge import evaluate_challenge, evaluate_voiceprivacy
 from vbe.studies.compare import Comparison, compare_runs
 from vbe.studies.protections import study_protections
 from vbe.studies.purifiers import try_purifiers
@@ -87,6 +87,7 @@ __all__ = [
     "eer",
     "enter_baselines",
     "enter_benchmark",
+    "evaluate_challenge",
     "evaluate_embeddings",
     "evaluate_privacy",
     "evaluate_purification",

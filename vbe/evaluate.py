@@ -13,7 +13,6 @@ from vbe.corpus.records import Embeddings, TrialList
 from vbe.corpus.supplied.embeddings import read_embeddings
 from vbe.corpus.supplied.scores import read_scores, read_verifier_scores
 from vbe.corpus.trials import read_list_genders, read_trial_lists
-from vbe.corpus.voiceprivacy import open_tree
 from vbe.errors import InputError
 from vbe.limits import Limits
 from vbe.progress import SILENT, Progress
@@ -53,28 +52,6 @@ def evaluate_privacy(
         open_training(train, settings.speakers, limits, progress) as training,
     ):
         outcome = privacy.evaluate_speech(corpora, trials, training, settings, progress, genders)
-    return _finish(outcome, name, filing, store)
-
-
-def evaluate_voiceprivacy(
-    data: Location,
-    suffix: str,
-    *,
-    partition: str = "test",
-    train: Location | Sequence[Location] = (),
-    name: str | None = None,
-    settings: Settings = DEFAULTS,
-    progress: Progress = SILENT,
-    filing: Filing = PRIVATE,
-    store: bool = True,
-) -> Run:
-    """Evaluate the system with this suffix, such as `_mcadams`, in a VoicePrivacy `data` folder."""
-    name, limits = begin(name, suffix.strip("_"), store), filing.limits
-    with (
-        open_tree(path_of(data), suffix, partition=partition, limits=limits, progress=progress) as tree,
-        open_training(train, settings.speakers, limits, progress) as training,
-    ):
-        outcome = privacy.evaluate_speech(*tree, training, settings, progress)
     return _finish(outcome, name, filing, store)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vbe.errors import InputError
-from vbe.metrics.definitions import UTILITY
+from vbe.metrics.definitions import UTILITY_OPTIONS
 from vbe.models.specs import Spec, is_own, without_folders
 
 
@@ -21,17 +21,18 @@ class Settings:
     speakers: str | None = None  # a regular expression whose group picks the speaker out of a file's path
     references: int | None = None  # reference utterances a speaker, in the privacy track
     whisper: str | None = None  # a size, a hub id or a folder
-    asr: Spec | None = None  # your own recogniser, in place of Whisper
+    asr: Spec | None = None  # in place of Whisper: a CTC model's hub id or folder, or your own recogniser
     transcripts: str | None = None  # what a recogniser made of the output: a file, or `VERSION=FILE,...`
     language: str = "en"
     nisqa: str | None = None  # a weights file
-    utility_subset: int | None = None  # score WER and MOS on this many utterances, chosen by the seed
+    emotion: str | None = None  # a pretrained classifier's hub id or folder
+    utility_subset: int | None = None  # score utility on this many utterances, chosen by the seed
     device: str = "auto"
     cluster: str | None = None  # the address of a Dask scheduler
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "features", _several(self.features))
-        for name in ("whisper", "asr", "transcripts", "nisqa"):
+        for name in ("whisper", "asr", "transcripts", "nisqa", "emotion"):
             if isinstance(path := getattr(self, name), Path):
                 object.__setattr__(self, name, str(path))
         utility = _several(self.utility)
@@ -39,9 +40,10 @@ class Settings:
         object.__setattr__(self, "utility", () if utility == ("none",) else utility)
         if self.features == ():
             raise InputError("No feature was named: give at least one, such as dvector.")
-        if unknown := set(self.utility or ()) - set(UTILITY):
+        if unknown := set(self.utility or ()) - set(UTILITY_OPTIONS):
             raise InputError(
-                f"There is no utility measure called {min(unknown)!r}: use {', '.join(UTILITY)} or none."
+                f"There is no utility measure called {min(unknown)!r}: use {', '.join(UTILITY_OPTIONS)} or "
+                "none."
             )
         if sum(one is not None for one in (self.whisper, self.asr, self.transcripts)) > 1:
             raise InputError(
@@ -70,6 +72,7 @@ class Settings:
             "asr": None if self.asr is None else without_folders(self.asr),
             "transcripts": self.transcripts and ",".join(map(without_folders, self.transcripts.split(","))),
             "nisqa": self.nisqa and Path(self.nisqa).name,
+            "emotion": self.emotion and without_folders(self.emotion),
             "cluster": self.cluster is not None,
         }
 

@@ -8,14 +8,14 @@ from gradio.components import Component
 
 from vbe.errors import InputError
 from vbe.features.registry import CUES
-from vbe.metrics.definitions import METRICS
+from vbe.metrics.definitions import METRICS, UTILITY_OPTIONS
 from vbe.report.glossary import GLOSSARY
 from vbe.settings import Settings
 from vbe.utility.base import measures
 
 UTILITY = [
-    (f"{METRICS[name].meaning.partition(':')[0].capitalize()} ({METRICS[name].label})", name)
-    for name in measures()
+    (f"{METRICS[name].meaning.partition(':')[0].capitalize()} ({METRICS[name].label})", option)
+    for option, name in UTILITY_OPTIONS.items()
 ]
 USUAL = [name for name, measure in measures().items() if measure.by_default]
 FOR_HOST = {
@@ -24,6 +24,8 @@ FOR_HOST = {
         "NAME=FOLDER, a saved attacker's path or file.py:name, joined by commas.",
     ),
     "whisper": ("Whisper", "A size such as tiny, a hub id or a folder. Empty means small."),
+    "asr": ("Another recogniser", "A CTC model's hub id or folder, in place of Whisper."),
+    "emotion": ("Emotion classifier", "A hub id or a folder. Empty fits one to the original speech."),
     "nisqa": ("NISQA's weights", "A file. Empty downloads them."),
     "speakers": ("Speaker pattern", "A regular expression whose group finds the speaker in a file's path."),
 }

@@ -8,11 +8,11 @@ import soundfile
 import torch
 from scipy.stats import zscore
 from typer.testing import CliRunner
+from vbe.baselines.anonymisers.respeak.recogniser import Recogniser
 
 from vbe.baselines.anonymisers.convert import content, training, vocoder
 from vbe.baselines.anonymisers.convert.decoder import load_decoder
 from vbe.baselines.anonymisers.respeak import Respeaker, synthesiser
-from vbe.baselines.anonymisers.respeak.recogniser import Recogniser
 from vbe.baselines.registry import load_baseline
 from vbe.baselines.writing import write_baseline
 from vbe.cli.baseline import app

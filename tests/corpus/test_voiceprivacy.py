@@ -35,9 +35,10 @@ def tree(tmp_path, write):
     return tmp_path / "data"
 
 
-def opened(*arguments, **options):
-    with open_tree(*arguments, **options) as found:
-        return found
+def opened(*arguments, partition="test", **options):
+    with open_tree(*arguments, **options) as tree:
+        [part] = tree.parts([partition])
+        return tree.speech(part)
 
 
 def test_the_real_lists_match_a_plain_reading(data):

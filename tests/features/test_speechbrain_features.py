@@ -57,12 +57,22 @@ def test_the_card_tells_weights_and_precisions_apart(models, tmp_path, monkeypat
     assert fast.revision != other.revision
 
 
-def test_a_training_run_with_one_checkpoint_loads_and_two_are_refused(models, tmp_path):
-    shutil.copytree(models / "ecapa", tmp_path / "CKPT+2024-01-01")
-    assert load_feature(f"ecapa={tmp_path}").checkpoint == tmp_path / "CKPT+2024-01-01" / CHECKPOINT
-    shutil.copytree(models / "ecapa", tmp_path / "CKPT+2024-01-02")
-    with pytest.raises(InputError, match="2 checkpoints"):
-        load_feature(f"ecapa={tmp_path}")
+@pytest.mark.parametrize("names", [("9", "10"), ("2024-01-01+23-00-00+00", "2024-01-02+01-00-00+00")])
+def test_a_training_run_gives_its_last_checkpoint(models, tmp_path, names):
+    for name in names:
+        (tmp_path / f"CKPT+{name}").symlink_to(models / "ecapa")
+        assert load_feature(f"ecapa={tmp_path}").checkpoint == tmp_path / f"CKPT+{name}" / CHECKPOINT
+        assert load_feature(str(tmp_path)).checkpoint.parent.name == f"CKPT+{name}"
+
+
+@pytest.mark.parametrize("sign", ["WavLM-Large.pt", "CKPT+1/WavLM-Large.pt", "hyperparams.yaml"])
+def test_a_2026_attacker_is_told_how_to_be_used(tmp_path, sign):
+    (tmp_path / "CKPT+1").mkdir()
+    (tmp_path / "CKPT+1" / CHECKPOINT).touch()
+    (tmp_path / sign).write_text("pretrained_wavlm_model: exp/WavLM-Large.pt")
+    for spec in (str(tmp_path), f"ecapa={tmp_path}", str(tmp_path / "CKPT+1")):
+        with pytest.raises(InputError, match=r"2026 attacker.*--embeddings"):
+            load_feature(spec)
 
 
 def test_no_code_in_a_model_folder_runs(models, tmp_path, varied_waves):

@@ -2,13 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.spatial import ConvexHull
 
 from vbe.metrics import eer as eer_module
 from vbe.metrics.arr import arr_curve, mean_over_verifiers, restoration
 from vbe.metrics.eer import Trials, all_trials, eer, eer_threshold, implied_identification_rate
 from vbe.metrics.intervals import Estimate, difference
-from vbe.metrics.rocch import rocch_eer
 from vbe.metrics.similarity import Scores, compare
 from vbe.metrics.wer import word_error_rate
 
@@ -112,15 +110,3 @@ def test_a_verifier_with_one_blocked_utterance_leaves_means_comparable():
     assert (weak.value, strong.value) == pytest.approx((0.525, 0.975))
     assert difference(strong, weak).value == pytest.approx(0.45)
     assert difference(strong, weak).low is not None
-
-
-def test_rocch_eer_is_where_the_hull_meets_the_diagonal():
-    random = np.random.default_rng(0)
-    for shift in (-1, 0.5, 2, 20):
-        speaker, reference = random.integers(5, size=(2, 200))
-        trials = Trials(
-            (random.normal(size=200) + shift * (speaker == reference)).round(1), speaker, reference
-        )
-        hull = ConvexHull([*np.column_stack(trials.curves.exact), (0, 1), (1, 0), (1, 1)])
-        crossing = max(-offset / (x + y) for x, y, offset in hull.equations if x + y < -1e-9)
-        assert rocch_eer(trials).value == pytest.approx(crossing, abs=1e-4)

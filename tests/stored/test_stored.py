@@ -34,6 +34,8 @@ def test_a_stored_database_opens_whole_and_recomputes(store, cold_home, tmp_path
         run = vbe.get_run(summary.id)
         assert run.metrics
         assert disagreement(run.metrics, vbe.recompute_run(run.id)) is None
+        assert run.track != "privacy" or {"cllr", "singling_out"} <= {m.metric for m in run.metrics}
+        assert vbe.get_run(run.id) == run
         assert b"<table" in vbe.export_run(run.id, "html")[1]
     assert [entry.name for entry in vbe.get_board("small").entries] == ["unchanged"]
     assert list_accounts() == ["first-user"]

@@ -94,7 +94,7 @@ def test_a_sparse_table_gives_only_eer(first, tmp_path):
     run = vbe.evaluate_scores(
         scores_file(tmp_path, [r for r in first[1] if r[1] == r[2] or random.random() < 0.3])
     )
-    assert list(values(run)) == ["eer", "rocch_eer"]
+    assert list(values(run)) == ["eer", "rocch_eer", "cllr", "cllr_min", "linkability", "linkability_floor"]
     assert "allow no ranking" in run.headline
 
 

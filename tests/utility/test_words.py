@@ -52,3 +52,17 @@ def test_normalising_does_not_import_torch():
         "from vbe.utility.words import *; import sys; print(normalise('Two', 'en'), 'torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["2", "False"]
+
+
+@pytest.mark.parametrize(
+    ("language", "one", "other"),
+    [
+        ("zh", "我们今天学习这个问题", "我們今天學習這個問題。"),
+        ("zh", "他看着里面说什么", "他看著裡面說什麼"),
+        ("sr", "Ljubav i čudo", "Љубав и чудо"),
+        ("ru", "ещё", "еще"),
+        ("ar", "كَتَبَ", "كتب"),
+    ],
+)
+def test_another_script_or_spelling_is_no_error(language, one, other):
+    assert normalise(one, language) == normalise(other, language) != normalise(one[1:], language)

@@ -20,7 +20,12 @@ def not_comparable(frozen: Benchmark, outcome: Outcome) -> str | None:
     if outcome.provenance["split"]["fingerprint"] != frozen.split:
         raise VbeError(f"The benchmark's files no longer give its frozen split. {_REMEDY}")
     for name, card in frozen.models.items():
-        if any(models.get(name, {}).get(field) != card[field] for field in ("revision", "recipe")):
+        same = [models.get(name, {}).get(field) == card[field] for field in ("revision", "recipe")]
+        if name == "nisqa" and same == [True, False]:  # MOS decides no rank
+            outcome.warn(
+                "MOS is predicted in another way than when this board opened, so older entries' differ."
+            )
+        elif not all(same):
             return f"The model {name} has changed since the benchmark was frozen. {_REMEDY}"
     with reading() as connection:
         entered = queries.all_entries(connection, frozen.name)
@@ -30,7 +35,8 @@ def not_comparable(frozen: Benchmark, outcome: Outcome) -> str | None:
     if not ranked or (not own and get_run(ranked[0]).provenance["models"] == models):
         return None
     source = "original" if frozen.track == "privacy" else "clean"
-    if moved := _moved(get_evidence(ranked[0]), outcome.evidence, source):
+    moved = _moved(get_evidence(ranked[0]), outcome.evidence, source)
+    if moved and get_run(ranked[0]).provenance["models"][moved]["recipe"] == models[moved]["recipe"]:
         return (
             f"The model {moved} gives other results for the benchmark's own speech than when it scored the "
             f"board, so its inference engine or its files have changed. {_REMEDY}"

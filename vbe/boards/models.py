@@ -43,6 +43,7 @@ def available_models(outcome: Outcome, defaults: Sequence[str], speech: Corpus) 
         utility_subset=None,
         whisper=settings.whisper if from_hub or not settings.whisper else lasting_spec(settings.whisper),
         nisqa=settings.nisqa and lasting_spec(settings.nisqa),
+        emotion=settings.emotion and lasting_spec(settings.emotion),
         speakers=None,
         device="auto",
         cluster=None,

@@ -41,6 +41,7 @@ def create(
     asr: options.Asr = None,
     language: options.Language = "en",
     nisqa: options.Nisqa = None,
+    emotion: options.Emotion = None,
     seed: options.Seed = 0,
 ) -> None:
     """Freeze speech, a split and models under a name."""
@@ -77,6 +78,7 @@ def librispeech(
     whisper: options.Whisper = None,
     asr: options.Asr = None,
     nisqa: options.Nisqa = None,
+    emotion: options.Emotion = None,
 ) -> None:
     """Download LibriSpeech, and freeze the standard 40-speaker benchmark."""
     from vbe.cli import console

@@ -127,7 +127,10 @@ def print_run(run: Run, as_json: bool) -> None:
         return
     print_heading(run)
     print_tables(main_tables(run.metrics))
-    say(f"\nFor the leak test, the fitted figures, who is exposed and the methods: vbe runs show {run.id}")
+    say(
+        "\nFor the leak test, the fitted figures, Cllr and others, who is exposed and the methods: vbe "
+        f"runs show {run.id}"
+    )
     weak = run.track == "privacy" and not any(m.scenario == "semi-informed" for m in run.metrics)
     if weak and run.source == "audio" and not run.benchmark:
         say("An attacker who trains on the system's output may find more: add --train.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vbe.metrics.definitions import UTILITY
+from vbe.metrics.definitions import UTILITY_OPTIONS
 
 if TYPE_CHECKING:
     from vbe.settings import Settings
@@ -51,7 +51,9 @@ Features = Annotated[
 ]
 Utility = Annotated[
     str | None,
-    typer.Option(help=f"Any of {', '.join(UTILITY)}, joined by commas, or none.", rich_help_panel=MODELS),
+    typer.Option(
+        help=f"Any of {', '.join(UTILITY_OPTIONS)}, joined by commas, or none.", rich_help_panel=MODELS
+    ),
 ]
 UtilitySubset = Annotated[
     int | None,
@@ -65,7 +67,10 @@ Whisper = Annotated[
 ]
 Asr = Annotated[
     str | None,
-    typer.Option(help="Your own recogniser, as file.py:name or module:name.", rich_help_panel=MODELS),
+    typer.Option(
+        help="In place of Whisper: a CTC model's hub id or folder, or your own as file.py:name.",
+        rich_help_panel=MODELS,
+    ),
 ]
 Transcripts = Annotated[
     str | None,
@@ -75,6 +80,14 @@ Transcripts = Annotated[
 ]
 Language = Annotated[str, typer.Option(help="The speech's language, for Whisper.", rich_help_panel=MODELS)]
 Nisqa = Annotated[str | None, typer.Option(metavar="FILE", help="NISQA's weights.", rich_help_panel=MODELS)]
+Emotion = Annotated[
+    str | None,
+    typer.Option(
+        metavar="MODEL",
+        help="A pretrained emotion classifier's hub id or folder. Else one is fitted to the original speech.",
+        rich_help_panel=MODELS,
+    ),
+]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.", rich_help_panel=MODELS)]
 Cluster = Annotated[
     str | None,

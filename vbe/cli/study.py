@@ -77,6 +77,7 @@ def study(
     asr: options.Asr = None,
     language: options.Language = "en",
     nisqa: options.Nisqa = None,
+    emotion: options.Emotion = None,
     device: options.Device = "auto",
     cluster: options.Cluster = None,
     seed: options.Seed = 0,

@@ -35,7 +35,7 @@ def privacy(
     ] = None,
     partition: Annotated[
         str | None,
-        typer.Option(help="With --suffix: test (the default) or dev.", rich_help_panel=VOICEPRIVACY),
+        typer.Option(help="With --suffix: only test, or only dev.", rich_help_panel=VOICEPRIVACY),
     ] = None,
     embeddings: Annotated[
         Path | None, typer.Option(help="Your own attacker's vectors.", rich_help_panel=WITHOUT_AUDIO)
@@ -63,6 +63,7 @@ def privacy(
     transcripts: options.Transcripts = None,
     language: options.Language = "en",
     nisqa: options.Nisqa = None,
+    emotion: options.Emotion = None,
     device: options.Device = "auto",
     cluster: options.Cluster = None,
     name: options.Name = None,
@@ -112,6 +113,7 @@ def purification(
     transcripts: options.Transcripts = None,
     language: options.Language = "en",
     nisqa: options.Nisqa = None,
+    emotion: options.Emotion = None,
     device: options.Device = "auto",
     cluster: options.Cluster = None,
     name: options.Name = None,
@@ -147,6 +149,7 @@ def purifiers(
     asr: options.Asr = None,
     language: options.Language = "en",
     nisqa: options.Nisqa = None,
+    emotion: options.Emotion = None,
     device: options.Device = "auto",
     cluster: options.Cluster = None,
     name: options.Name = None,
@@ -216,4 +219,24 @@ def _evaluate(
     with console.progress_bars(preview=True) as progress:
         evaluate = resolve_name(takes.function)
         run = evaluate(*source, **given, name=context.params["name"], settings=settings, progress=progress)
-    console.print_run(run, context.params["as_json"])
+    runs = run if isinstance(run, list) else [run]
+    if len(runs) == 1:
+        console.print_run(runs[0], context.params["as_json"])
+    else:
+        _print_challenge(runs, context.params["as_json"])
+
+
+def _print_challenge(runs: "list[vbe.Run]", as_json: bool) -> None:
+    from vbe.cli import console
+    from vbe.report.study import study_sections
+
+    if as_json:  # a folder's only test set is its result
+        tests = [run for run in runs if run.provenance["challenge"]["partition"] == "test"]
+        main = tests[0].as_json() if len(tests) == 1 else {}
+        console.print_json(main | {"runs": [run.as_json() for run in runs]})
+        return
+    for run in runs:
+        console.print_heading(run)
+    console.print_sections(study_sections(vbe.Study("", runs))[:1])
+    ids = " ".join(str(run.id) for run in runs)
+    console.say(f"\nFor this summary as files: vbe runs table {ids} --out DIR")

@@ -15,7 +15,7 @@ from vbe.features.base import Feature
 from vbe.features.phone import Phone
 from vbe.features.saved import DESCRIPTION, WEIGHTS, Description, read_description, read_weights
 from vbe.features.speechbrain.ecapa import Ecapa
-from vbe.features.speechbrain.feature import CHECKPOINT
+from vbe.features.speechbrain.feature import CHECKPOINT, refuse_2026_attacker
 from vbe.features.transformer.wavlm import WavLM
 from vbe.models.base import ModelCard
 from vbe.models.device import fastest_precision, torch_engine
@@ -32,6 +32,7 @@ _SHORTEST_TRIMMED = SAMPLE_RATE // 10  # the convolutions need a few frames
 def load_attacker(path: Path, device: str = "cpu") -> Feature:
     """The attacker in a folder, which gives it its name."""
     folder = (path.parent if path.name in (DESCRIPTION, WEIGHTS, CHECKPOINT) else path).resolve()
+    refuse_2026_attacker(folder)
     if folder.name.startswith("CKPT+") or any(folder.glob("CKPT+*")):
         feature: Feature = VoicePrivacyEcapa(folder, device)
     elif (folder / CHECKPOINT).exists():

@@ -24,7 +24,7 @@ ACTIONS = {
         f"{_EVALUATE}privacy", files=("anonymised", "original", "lists", "train"), needs=("anonymised",)
     ),
     "voiceprivacy": Action(
-        f"{_EVALUATE}voiceprivacy",
+        "vbe.studies.challenge:evaluate_challenge",
         files=("data", "train"),
         options=("suffix", "partition"),
         needs=("data", "suffix"),

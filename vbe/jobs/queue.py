@@ -172,6 +172,7 @@ def _check_visitor(
         settings.asr,
         settings.transcripts,
         settings.nisqa,
+        settings.emotion,
         settings.cluster,
         *set(settings.feature_specs) - set(CUES),
     ]

@@ -9,12 +9,13 @@ class Basis(Enum):
     """What a metric is computed from. Two values are comparable if that, and the model, are the same."""
 
     RANKS = auto()  # the inputs and the number of references
+    SCORES = auto()  # the same, with every input's score against every reference
     TRIALS = auto()  # the pairs of input and enrolled speaker
     VERIFICATION = auto()  # the tested utterances
     UTILITY = auto()  # the scored utterances, and whatever they are scored against
 
 
-RANKS, TRIALS, VERIFICATION, UTILITY_OF = Basis
+RANKS, SCORES, TRIALS, VERIFICATION, UTILITY_OF = Basis
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,13 @@ class Definition:
     meaning: str = ""
     compared: bool = False  # between runs
     better_for: str = ""  # where two kinds of system want opposite things
-    # Where it is not part of a track's core: a function from Ranks or Trials to an Estimate, or a
-    # UtilityMeasure. It is then computed, stored and shown with no other change.
+    # Where it is not part of a track's core: a function from Ranks, Scores or Trials to an Estimate (or to
+    # several, by name), or a UtilityMeasure. It is then computed, stored and shown with no other change.
     source: str = ""
+    chance: float | None = (
+        None  # what guessing gives. If that depends on the data, it is a metric, NAME_floor
+    )
+    option: str = ""  # what --utility calls it, if not by its name
 
     @property
     def title(self) -> str:
@@ -74,7 +79,26 @@ METRICS = {
     "eer": Definition("EER", "%", TRIALS, "higher",
         "equal error rate of speaker verification; 50% is guessing", compared=True),
     "rocch_eer": Definition("ROCCH-EER", "%", TRIALS, "higher",
-        "the EER on the convex hull of the ROC", source="vbe.metrics.rocch:rocch_eer"),
+        "the EER on the convex hull of the ROC", source="vbe.metrics.calibration:rocch_eer", chance=0.5),
+    "cllr": Definition("Cllr", "score", TRIALS, None,
+        "the cost of taking the scores for log-likelihood ratios; it says nothing of privacy unless they are",
+        source="vbe.metrics.calibration:cllr", chance=1),
+    "cllr_min": Definition("Cllr min", "score", TRIALS, "higher",
+        "Cllr after the best calibration, so it suits any scores", source="vbe.metrics.calibration:cllr_min",
+        chance=1),
+    "linkability": Definition("Linkability", "score", TRIALS, "lower",
+        "D_sys, from 0 to 1: how far apart the scores of targets and of others lie. Vauquier et al. use this "
+        "word for our IdR", source="vbe.metrics.linkability:linkability"),
+    "linkability_floor": Definition("Linkability by chance", "score", TRIALS),
+    "singling_out": Definition("Singling out", "%", SCORES, "lower",
+        "how often a threshold on the likeness to one reference passes just one speaker's input, whoever's",
+        source="vbe.metrics.singling_out:singling_out"),
+    "singling_out_floor": Definition("Singling out by chance", "%", SCORES),
+    "local_disclosure": Definition("LID", "bits", SCORES, "lower",
+        "local information disclosure: the bits that calibrated scores give the true speaker, on average",
+        source="vbe.metrics.local_disclosure:local_disclosure", chance=0),
+    "local_disclosure_weight": Definition("LID weight", "", SCORES, None,
+        "the calibration behind LID, which moves it a great deal, so report the two together"),
 
     "arr": Definition("ARR", "%", VERIFICATION, "higher",
         "authentication restoration rate: of the utterances that the protection blocked, the share verified "
@@ -99,9 +123,15 @@ METRICS = {
         "word error rate: the share of words that a recogniser, by default Whisper, gets wrong",
         compared=True, source="vbe.utility.wer:WordErrors"),
     "mean_utterance_wer": Definition("Mean utterance WER", "%", UTILITY_OF, "lower"),
+    "trial_wer": Definition("WER on trials", "%", UTILITY_OF, "lower",
+        "WER without the enrolment speech, as VoicePrivacy 2026 ranks it"),
     "mos": Definition("MOS", "", UTILITY_OF, "higher",
         "mean opinion score: quality from 1 to 5, as predicted by NISQA; not a listening test",
         compared=True, source="vbe.utility.mos:PredictedQuality"),
+    "uar": Definition("UAR", "%", UTILITY_OF, "higher",
+        "emotion kept: the unweighted average recall of a classifier that knows only untouched speech",
+        compared=True, source="vbe.utility.emotion:EmotionKept", option="emotion"),
+    "uar_floor": Definition("UAR by chance", "%", UTILITY_OF),
 }
 # fmt: on
 
@@ -112,3 +142,4 @@ def added(basis: Basis) -> dict[str, str]:
 
 
 UTILITY = added(Basis.UTILITY)
+UTILITY_OPTIONS = {METRICS[name].option or name: name for name in UTILITY}

@@ -1,14 +1,16 @@
 """The equal error rate, by the rule of SpeechBrain and VoicePrivacy."""
 
-from collections.abc import Callable
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from vbe.metrics.intervals import Estimate, Speakers, rate_interval
+from vbe.metrics.hull import Hull
+from vbe.metrics.intervals import Estimate, rate_interval
 from vbe.metrics.similarity import Scores
+from vbe.metrics.trial_draws import TrialDraws
 
 MAX_TRIALS = 10_000_000  # past this, non-targets are sampled; the sampling error stays under 0.02 points
 
@@ -26,23 +28,42 @@ class Trials:
         return self.speaker == self.reference
 
     @cached_property
-    def curves(self) -> "ErrorCurves | None":
+    def draws(self) -> TrialDraws | None:
         """None unless there are trials of both kinds."""
-        return _curves(self.score, self.target, self.speaker, self.reference)
+        target = self.target
+        return TrialDraws(target, self.speaker, self.reference) if target.any() and not target.all() else None
+
+    @cached_property
+    def curves(self) -> "ErrorCurves | None":
+        return ErrorCurves(self.score, self.target, self.draws) if self.draws else None
 
 
-@dataclass(frozen=True)
 class ErrorCurves:
     """The miss and false alarm rates at rising thresholds: in the data, and in each resample of speakers."""
 
-    exact: tuple[np.ndarray, np.ndarray]
-    resampled: tuple[np.ndarray, np.ndarray]
-    speakers: int
-    trials: float  # as many independent ones would pin a rate down as well
+    def __init__(self, score: np.ndarray, target: np.ndarray, draws: TrialDraws) -> None:
+        thresholds, misses, false_alarms = _error_rates(score[target], score[~target])
+        # Resamples are counted at a few hundred thresholds, crowded where the rates cross.
+        picks = np.searchsorted(misses - false_alarms, np.linspace(-1, 1, 401) ** 3)
+        grid = np.unique(thresholds[np.clip(np.r_[picks - 1, picks], 0, len(thresholds) - 1)])
+        missed, rejected = draws.shares_below(grid.searchsorted(score), len(grid) + 1)
+        self._exact, self._drawn = (misses, false_alarms), (missed[:, :-1], 1 - rejected[:, :-1])
+        self._draws = draws
 
-    def estimate(self, rate: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> Estimate:
-        """A rate that is read from the two curves, with its interval."""
-        return rate_interval(np.r_[rate(*self.exact), rate(*self.resampled)], self.speakers, self.trials)
+    def eer(self) -> Estimate:
+        rates = np.r_[_closest(*self._exact), _closest(*self._drawn)[1:]]
+        return rate_interval(rates, self._draws.speakers, self._draws.trials)
+
+    @cached_property
+    def hulls(self) -> tuple[Hull, Hull]:
+        """The data's own; then, on fewer thresholds, the data's and each resample's."""
+        misses, false_alarms = self._exact
+        corners = np.r_[misses[1:] > misses[:-1], True]  # only a threshold just below a target can be one
+        step = math.ceil(self._drawn[0].shape[1] / 150)
+        return (
+            Hull(misses[None, corners], false_alarms[None, corners]),
+            Hull(*(rates[:, ::step] for rates in self._drawn)),
+        )
 
 
 def named_trials(score: np.ndarray, speaker: np.ndarray, reference: np.ndarray) -> Trials:
@@ -68,13 +89,13 @@ def all_trials(scores: Scores) -> Trials:
 
 def eer(trials: Trials) -> Estimate:
     """The mean of the miss and false alarm rates where they are closest."""
-    return trials.curves.estimate(_closest) if trials.curves else Estimate(None)
+    return trials.curves.eer() if trials.curves else Estimate(None)
 
 
 def eer_of_labelled(score: np.ndarray, target: np.ndarray, speaker: np.ndarray) -> Estimate:
     """The same where it is known who spoke in each trial, but not who was enrolled."""
-    curves = _curves(score, target, np.unique(speaker, return_inverse=True)[1], None)
-    return curves.estimate(_closest) if curves else Estimate(None)
+    draws = TrialDraws(target, np.unique(speaker, return_inverse=True)[1], None)
+    return ErrorCurves(score, target, draws).eer()
 
 
 def eer_threshold(trials: Trials) -> float:
@@ -103,35 +124,3 @@ def _error_rates(targets: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, n
 def _closest(misses: np.ndarray, false_alarms: np.ndarray) -> np.ndarray:
     best = np.abs(misses - false_alarms).argmin(axis=-1)[..., None]
     return (np.take_along_axis(misses, best, -1) + np.take_along_axis(false_alarms, best, -1))[..., 0] / 2
-
-
-def _curves(
-    score: np.ndarray, target: np.ndarray, speaker: np.ndarray, reference: np.ndarray | None
-) -> ErrorCurves | None:
-    targets, others = np.count_nonzero(target), np.count_nonzero(~target)
-    if not targets or not others:
-        return None
-    thresholds, misses, false_alarms = _error_rates(score[target], score[~target])
-    # Resamples are counted at a few hundred thresholds, crowded where the rates cross.
-    picks = np.searchsorted(misses - false_alarms, np.linspace(-1, 1, 401) ** 3)
-    grid = np.unique(thresholds[np.clip(np.r_[picks - 1, picks], 0, len(thresholds) - 1)])
-    count = int(max(speaker.max(), 0 if reference is None else reference.max())) + 1
-    weights = Speakers(np.arange(count)).weights
-    bins, width = grid.searchsorted(score).astype(np.int32), len(grid) + 1
-
-    def rejected(chosen: np.ndarray, side: np.ndarray) -> np.ndarray:
-        counts = np.bincount(side[chosen] * width + bins[chosen], minlength=count * width)
-        running = weights @ counts.reshape(count, width).cumsum(axis=1)
-        with np.errstate(invalid="ignore"):  # a resample may hold no such trial
-            return running[:, :-1] / running[:, -1:]
-
-    # A non-target trial has two speakers. Each side's effect on the rate is resampled, and the two add.
-    kept_out = rejected(~target, speaker)
-    if reference is not None:
-        kept_out = kept_out + rejected(~target, reference) - kept_out[0]
-    return ErrorCurves(
-        (misses, false_alarms),
-        (rejected(target, speaker)[1:], np.clip(1 - kept_out, 0, 1)[1:]),
-        len(np.unique(speaker[target])),
-        4 * targets * (others / (targets + others)),
-    )

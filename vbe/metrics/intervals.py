@@ -1,6 +1,7 @@
 """95% intervals by resampling speakers, since one speaker's utterances are not independent."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import stdtrit
@@ -19,15 +20,21 @@ class Estimate:
     speakers: int = field(default=0, compare=False)  # how many it rests on
 
 
+@lru_cache(maxsize=3)
+def resample_weights(speakers: int) -> np.ndarray:
+    """Row 0 is the data as it is, so that one computation gives a figure and its resamples."""
+    draws = np.random.default_rng(0).multinomial(speakers, np.full(speakers, 1 / speakers), RESAMPLES)
+    weights = np.vstack([np.ones(speakers), draws])
+    weights.flags.writeable = False
+    return weights
+
+
 class Speakers:
     """The speakers behind some utterances, and how often each resample draws each of them."""
 
     def __init__(self, speaker: np.ndarray) -> None:
         self.names, self.index = np.unique(speaker, return_inverse=True)
-        count = len(self.names)
-        draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-        # Row 0 is the data as it is, so that one computation gives a figure and its resamples.
-        self.weights = np.vstack([np.ones(count), draws])
+        self.weights = resample_weights(len(self.names))
 
     def __len__(self) -> int:
         return len(self.names)

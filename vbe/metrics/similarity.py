@@ -29,13 +29,13 @@ class Scores:
             part = slice(start, start + step)
             yield self.rows(part), self.own[part]
 
+    def only(self, inputs: np.ndarray) -> "Scores":
+        """The inputs at these positions."""
+        return replace(self, own=self.own[inputs], rows=lambda part: self.rows(inputs[part]))
+
     def every(self, step: int) -> "Scores":
         """Every step-th input."""
-
-        def rows(part: slice) -> np.ndarray:
-            return self.rows(slice(part.start * step, part.stop * step, step))
-
-        return replace(self, own=self.own[::step], rows=rows)
+        return self if step == 1 else self.only(np.arange(0, len(self.own), step))
 
     def averaged(self, groups: np.ndarray) -> "Scores":
         """One input for each row of `groups`, which lists inputs by one speaker."""

@@ -34,7 +34,8 @@ def pieces(wave: np.ndarray, device: str) -> tuple[Tensor, ...]:
 
 
 def configure(settings: Mapping[str, Any]) -> Any:
-    return transformers.CONFIG_MAPPING[settings["model_type"]](**own_settings(settings))
+    classes: dict[str, Any] = {"num_labels": len(settings["id2label"])} if settings.get("id2label") else {}
+    return transformers.CONFIG_MAPPING[settings["model_type"]](**own_settings(settings) | classes)
 
 
 def own_settings(settings: Mapping[str, Any]) -> dict[str, Any]:

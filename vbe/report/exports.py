@@ -15,6 +15,7 @@ from vbe.errors import InputError
 from vbe.metrics.ranks import Ranks
 from vbe.metrics.row import Metric
 from vbe.report import markdown
+from vbe.report.further import further_tables
 from vbe.report.latex import latex_table
 from vbe.report.methods import methods, utility_methods
 from vbe.report.results import detail_tables, main_tables
@@ -56,7 +57,7 @@ def _json(run: Run, _: Evidence) -> bytes:
 
 def _latex(run: Run, _: Evidence) -> bytes:
     about = run.name + (" (synthetic voices)" if run.synthetic else "")
-    tables = [*main_tables(run.metrics), *detail_tables(run.metrics)]
+    tables = [*main_tables(run.metrics), *detail_tables(run.metrics), *further_tables(run.metrics)]
     # A table with no note of its own is the utility's, which needs its method beside it.
     tables = [replace(table, note=table.note or " ".join(utility_methods(run))) for table in tables]
     remarks = [r"Needs \usepackage{booktabs,adjustbox}", run.headline, *run.warnings]
@@ -68,7 +69,10 @@ def _latex(run: Run, _: Evidence) -> bytes:
 
 
 def _markdown(run: Run, evidence: Evidence) -> bytes:
-    tables = map(markdown.markdown_table, [*main_tables(run.metrics), *detail_tables(run.metrics)])
+    tables = map(
+        markdown.markdown_table,
+        [*main_tables(run.metrics), *detail_tables(run.metrics), *further_tables(run.metrics)],
+    )
     name, *remarks, method = map(
         markdown.escaped, [run.name, run.headline, *run.warnings, methods(run, evidence)]
     )

@@ -12,6 +12,11 @@ from vbe.utility.base import measures
 
 _RANK_PAPERS = "Chandra et al., arXiv:2605.07291; Bäckström et al., arXiv:2508.05250"
 _ARR_PAPER = "Abbasihafshejani et al., arXiv:2601.02444"
+_FURTHER = (
+    "Cllr, its minimum, ROCCH-EER and linkability (D_sys, prior ratio 1) use the EER's trials. Singling out "
+    "calibrates each threshold on the speakers' other inputs, and LID's weight is cross-fitted over five "
+    "folds of speakers; both use the ranked inputs."
+)
 _THRESHOLDS = {
     "calibrated": "calibrated at the equal error rate on the calibration set",
     "given": "set by the user",
@@ -56,6 +61,8 @@ def methods(run: Run, evidence: Evidence) -> str:
     if lists := sorted({m.subset for m in run.metrics if m.metric == "eer"} - {"all", POOLED}):
         pooled = ", and ranks use their enrolment and trial speech together" if split else ""
         sentences.append(f"EER follows the trial lists {', '.join(lists)}{pooled}.")
+    if run.track == "privacy":
+        sentences.append(_FURTHER)
     sentences += _attack_methods(run)
     if models:
         each = "; ".join(f"{name} ({_card(card, 12)})" for name, card in models.items())

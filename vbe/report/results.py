@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from vbe.metrics.definitions import METRICS, Basis, added
+from vbe.metrics.definitions import METRICS, Basis
 from vbe.metrics.row import Group, Metric, grouped
 from vbe.report.restoration import restoration_table
 from vbe.report.table import INTERVALS, Cell, Table, cell, number, titles
@@ -28,13 +28,8 @@ def detail_tables(metrics: Sequence[Metric]) -> list[Table]:
     fitted = [name for name in METRICS if name.endswith("_fit")]
     columns = ["max_disclosure", "rank_spread", *fitted, "fit_p", "permutation_p"]
     note = "Fitted figures come from a beta-binomial model of the rank histogram, as in the paper."
-    tables = (
-        _by_attacker("More disclosure figures", metrics, columns, note),
-        _by_attacker(
-            "Other privacy figures", metrics, [*added(Basis.RANKS), *added(Basis.TRIALS)], INTERVALS
-        ),
-    )
-    return [table for table in tables if table.cells]
+    table = _by_attacker("More disclosure figures", metrics, columns, note)
+    return [table] if table.cells else []
 
 
 def _by_attacker(title: str, metrics: Sequence[Metric], columns: Sequence[str], note: str) -> Table:

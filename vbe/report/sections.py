@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from vbe.metrics.ranks import Ranks
 from vbe.report import analysis, plots
+from vbe.report.further import FURTHER, further_tables
 from vbe.report.leak import leak
 from vbe.report.methods import left_out_table, methods, provenance_table
 from vbe.report.plots import Plot
@@ -41,6 +42,8 @@ def sections(run: Run, evidence: Evidence) -> list[Section]:
             Section("Rank histograms", verdict, detail_tables(run.metrics), drawn, text),
             _exposure(run, evidence),
         ]
+    if run.track == "privacy" and (further := further_tables(run.metrics)):
+        found.append(Section(FURTHER, tables=further))
     for (version,), transcripts in evidence.all(Transcripts).items():
         if version not in ("original", "clean") and (worst := analysis.worst_utterances(transcripts)):
             text = "Each difference shows the reference's words, then the recogniser's."

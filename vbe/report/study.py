@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from vbe.metrics.definitions import METRICS, UTILITY
+from vbe.report.challenge import challenge_table
 from vbe.report.methods import methods
 from vbe.report.protections import protections_table
 from vbe.report.sections import Section
@@ -17,7 +18,10 @@ from vbe.tracks.strongest import POOLED
 
 
 def study_sections(study: Study, *, fitted: bool = False) -> list[Section]:
-    table = systems_table(study, fitted=fitted) if study.rows else protections_table(study)
+    if study.rows:
+        table = systems_table(study, fitted=fitted)
+    else:
+        table = challenge_table(study.runs) if study.is_one_system else protections_table(study)
     found = [Section("", " ".join([*_verdict(study), *_cautions(study)]), [table])]
     drawn = {
         "Rank histograms": (
@@ -145,7 +149,7 @@ def _cautions(study: Study) -> list[str]:
     sentences = [f"{run.name} is the very same audio as {first.name}." for first, run in study.twins][:5]
     if study.rows and not any("wer" in row.figures for row in study.rows):
         sentences.append("WER was not measured, and noise would score as perfectly private.")
-    if len({scored for run in study.runs if (scored := _words_scored_by(run))}) > 1:
+    if study.rows and len({scored for run in study.runs if (scored := _words_scored_by(run))}) > 1:
         sentences.append("The WERs come from different recognisers or utterances, and cannot be compared.")
     if left_out := max(len(run.provenance["left_out"]) for run in study.runs):
         sentences.append(f"Up to {left_out} files or speakers are left out; each run lists its own.")

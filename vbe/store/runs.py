@@ -14,6 +14,7 @@ from vbe.errors import InputError, NotAllowed
 from vbe.limits import DESKTOP, PUBLIC, Limits
 from vbe.metrics.row import Metric
 from vbe.store.database import deleting, reading, writing
+from vbe.store.later_figures import with_later_figures
 from vbe.store.paths import shareable
 from vbe.store.records import Run, RunSummary
 from vbe.store.secrecy import without_split
@@ -89,6 +90,10 @@ def _details(outcome: Outcome) -> dict[str, Any]:
 
 
 def get_run(run_id: int, visitor: Visitor = HOST) -> Run:
+    return with_later_figures(_stored(run_id, visitor))
+
+
+def _stored(run_id: int, visitor: Visitor) -> Run:
     with reading() as connection:
         found = _visible(connection, run_id, visitor)
         found = {**found, **shareable(found)}  # earlier releases stored paths
@@ -174,7 +179,7 @@ def _update(run_id: int, visitor: Visitor, **values: Any) -> None:
 
 
 def _require_own(run_id: int, visitor: Visitor) -> None:
-    if not may_change(get_run(run_id, visitor), visitor):
+    if not may_change(_stored(run_id, visitor), visitor):
         raise NotAllowed(f"Run {run_id} is not yours to change.")
 
 

@@ -83,8 +83,7 @@ def study(
             privacy.evaluate_speech, lists=trials, settings=settings, progress=progress, genders=genders
         )
         progress.note(f"Evaluating {ORIGINAL}.")
-        # Without transcripts, WER is measured against the original speech, which then has none of its own.
-        measured = [name for name in utility if name != "wer" or utility[name].about["transcribed"]]
+        measured = [name for name, measure in utility.items() if not measure.needs_untouched]
         alone = partial(evaluate, {"anonymised": reference}, training=training)
         if len(measured) < len(utility):
             alone = partial(alone, settings=replace(settings, utility=measured))

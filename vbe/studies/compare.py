@@ -115,7 +115,7 @@ def _basis(run: Run, evidence: Evidence, key: Key) -> dict[str, list[Any]]:
     conditions: dict[str, list[Any]] = {}
     match METRICS[key.metric].basis:
         case Basis.UTILITY:
-            record = evidence.get(measures()[key.metric].record, key.scenario)
+            record = evidence.get(measures()[METRICS[key.metric].option or key.metric].record, key.scenario)
             rest = record.answers
         case Basis.VERIFICATION:
             record, rest = next(iter(evidence.all(VerifierScores).values())), None
@@ -126,7 +126,7 @@ def _basis(run: Run, evidence: Evidence, key: Key) -> dict[str, list[Any]]:
                 "enrolment": [enrolled],
                 "threshold": [np.round(thresholds, 3)],  # as it is shown
             }
-        case Basis.RANKS:
+        case Basis.RANKS | Basis.SCORES:
             record = evidence.get(Ranks, *attacker)
             rest = record.references
         case Basis.TRIALS:

@@ -18,7 +18,7 @@ from vbe.baselines.registry import BASELINES, WITH_SOURCE, check_choice, split_s
 from vbe.baselines.writing import write_corpus
 from vbe.cache import Cache
 from vbe.corpus.opening import opened, path_of
-from vbe.corpus.speech import Corpus
+from vbe.corpus.speech import TAGS, Corpus
 from vbe.errors import InputError
 from vbe.files import sha256
 from vbe.limits import DESKTOP, Limits
@@ -172,7 +172,8 @@ def output_of(
                 raise InputError(
                     f"{system.name} has none of the utterances, such as {min(labels)}: keep their names."
                 )
-            utterances = (replace(u, recording=labels[u.id].recording, text=labels[u.id].text) for u in own)
+            kept = ("recording", "text", *TAGS)
+            utterances = (replace(u, **{name: getattr(labels[u.id], name) for name in kept}) for u in own)
             yield replace(found[version], utterances=tuple(utterances), genders=given.genders)
 
 

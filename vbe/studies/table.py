@@ -55,6 +55,13 @@ class Study:
     def track(self) -> str:
         return self.runs[0].track
 
+    @property
+    def is_one_system(self) -> bool:
+        """Whether the runs are different sets of a VoicePrivacy folder, which are not rivals."""
+        places = [run.provenance.get("challenge", {}) for run in self.runs]
+        sets = {(one["dataset"], one["partition"]) for one in places if one}
+        return len(sets) == len(places) > 1 and len({one["suffix"] for one in places}) == 1
+
     def as_json(self) -> dict[str, Any]:
         rows = [
             {"system": row.name, "id": row.run.id, "metrics": [vars(m) for m in row.figures.values()]}
@@ -101,6 +108,8 @@ def table_runs(
         if attacker:
             raise InputError("A purification table shows every verifier: leave the attacker out.")
         return Study(name, runs)
+    if Study(name, runs).is_one_system and not attacker:
+        return Study(name, runs)
     # Ranks are read on the host's authority, but only their histograms are shown.
     evidence = {run.id: get_evidence(run.id, embeddings=False) for run in runs}
     own = next((run for run in runs if tag(run).get("system") == ORIGINAL and len(runs) > 1), None)
@@ -122,13 +131,19 @@ def _original(
 ) -> Row | None:
     """A study attacks the original speech like any system. Other runs have only its pretrained attackers."""
     if own and "ignorant" not in (attacker or ""):
-        return _row(ORIGINAL, own, own.metrics, evidence[own.id], attacker)
+        # A measure that learns from the original speech scores it in the systems' runs.
+        beside = [replace(m, scenario="anonymised") for run in runs for m in run.metrics if _of_original(m)]
+        return _row(ORIGINAL, own, [*beside, *own.metrics], evidence[own.id], attacker)
     for run in runs:
         feature = attacker and attacker.split(",")[0].strip()
         metrics = [m for m in run.metrics if m.scenario == "original"]
         if any(m.metric == "mean_disclosure" and feature in (None, m.feature) for m in metrics):
             return _row(ORIGINAL, run, metrics, evidence[run.id], feature and f"{feature},original")
     return None
+
+
+def _of_original(figure: Metric) -> bool:
+    return figure.metric in UTILITY and figure.scenario == "original"
 
 
 def _row(name: str, run: Run, metrics: Sequence[Metric], evidence: Evidence, attacker: str | None) -> Row:

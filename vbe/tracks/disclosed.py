@@ -1,6 +1,7 @@
 """From every attacker's scores to a privacy run's ranks and figures."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pkgutil import resolve_name
 
 import numpy as np
@@ -32,17 +33,36 @@ def derive_privacy(evidence: Evidence) -> Evidence:
     return derived
 
 
-def measure_privacy(evidence: Evidence, progress: Progress = SILENT) -> Figures:
+@dataclass
+class Measured:
+    """What is known of each attacker, so that one who joins later does not have the rest measured again."""
+
+    nulls: dict[Attacker, np.ndarray] = field(default_factory=dict)
+    ranked: dict[Attacker, Figures] = field(default_factory=dict)
+    verified: dict[Attacker, Figures] = field(default_factory=dict)
+
+
+def measure_privacy(
+    evidence: Evidence, progress: Progress = SILENT, known: Measured | None = None
+) -> Figures:
     found = {ranking.attacker: ranking for ranking in rankings(evidence)}
     figures: Figures = {}
-    nulls = {}
+    known = known or Measured()
+    nulls = known.nulls
     progress.start("ranks and intervals", len(found))
     for attacker, ranking in found.items():
-        nulls[attacker] = permuted(ranking.scores)
-        figures |= labelled(_rank_figures(evidence.get(Ranks, *attacker), nulls[attacker]), *attacker)
+        if attacker not in nulls:
+            nulls[attacker] = permuted(ranking.scores)
+            own = _rank_figures(evidence.get(Ranks, *attacker), nulls[attacker])
+            known.ranked[attacker] = labelled(own | _added(Basis.SCORES, ranking.scores), *attacker)
+        figures |= known.ranked[attacker]
         progress.advance(1)
     for attacker, trials in verifications(evidence):
-        figures |= labelled({"eer": eer(trials)} | _added(Basis.TRIALS, trials), *attacker)
+        if attacker not in known.verified:
+            known.verified[attacker] = labelled(
+                {"eer": eer(trials)} | _added(Basis.TRIALS, trials), *attacker
+            )
+        figures |= known.verified[attacker]
         progress.advance(0)
     if found:
         best = _most_disclosing(evidence, list(found))
@@ -67,8 +87,12 @@ def _rank_figures(ranks: Ranks, null: np.ndarray) -> dict[str, Estimate]:
     return disclosure(ranks) | floor | context | _added(Basis.RANKS, ranks)
 
 
-def _added(basis: Basis, given: Ranks | Trials) -> dict[str, Estimate]:
-    return {name: resolve_name(source)(given) for name, source in added(basis).items()}
+def _added(basis: Basis, given: Ranks | Scores | Trials) -> dict[str, Estimate]:
+    figures: dict[str, Estimate] = {}
+    for name, source in added(basis).items():
+        found = resolve_name(source)(given)
+        figures |= found if isinstance(found, dict) else {name: found}
+    return figures
 
 
 def _most_disclosing(evidence: Evidence, attackers: Sequence[Attacker]) -> Attacker:

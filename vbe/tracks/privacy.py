@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from vbe.corpus.languages import language_of, language_of_set
 from vbe.corpus.records import TrialList
 from vbe.corpus.speech import Corpus, LeftOut
 from vbe.errors import InputError
@@ -14,15 +15,16 @@ from vbe.settings import Settings
 from vbe.tracks import semi_informed
 from vbe.tracks.attacks import Training, field
 from vbe.tracks.cautions import cautions
-from vbe.tracks.disclosed import derive_privacy, measure_privacy
+from vbe.tracks.disclosed import Measured, derive_privacy, measure_privacy
 from vbe.tracks.evidence import Split
-from vbe.tracks.measure import completed, measure
+from vbe.tracks.measure import completed
 from vbe.tracks.models import embed, load_features
 from vbe.tracks.outcome import Outcome
 from vbe.tracks.split import Label, across_recordings, labels_of, make_split, privacy_roles
 from vbe.tracks.strongest import POOLED, WORDS
-from vbe.tracks.utility import load_utility, score_utility
+from vbe.tracks.utility import Apart, load_utility, measure_utility, score_utility
 from vbe.tracks.words import word_vectors
+from vbe.utility.base import Speech
 
 DEFAULT_FEATURES = ("ecapa", "dvector", "f0", "encoder", "formants", "excitation", "accent", "rhythm")
 
@@ -34,6 +36,7 @@ def evaluate_speech(
     settings: Settings,
     progress: Progress,
     genders: Mapping[str, str] | None = None,
+    apart: Mapping[str, Apart] | None = None,
 ) -> Outcome:
     """`corpora` holds the "original" speech if there is any, then the "anonymised", checked and paired."""
     outcome = Outcome("privacy", "audio", settings, progress)
@@ -45,38 +48,27 @@ def evaluate_speech(
     if training:
         outcome.record_speech({"training": training})
         semi_informed.check_training(training, speech["anonymised"])
-    if "original" in speech and (
-        same := sum(a.digest == b.digest for a, b in zip(*speech.values(), strict=True))
-    ):
-        outcome.warn(f"{same} of the {len(used)} anonymised utterances are the original audio, unchanged.")
-
-    if "original" in speech:
-        stretch = np.median([b.seconds / a.seconds for a, b in zip(*speech.values(), strict=True)])
-        if not 1 / 1.45 < stretch < 1.45:
-            outcome.warn(
-                f"The anonymised utterances last {stretch:.2g} times as long as the original: is their "
-                "sample rate right?"
-            )
+    _check_speech(outcome, speech)
 
     features = load_features(outcome, DEFAULT_FEATURES)
     for name, feature in features.items():
         semi_informed.refuse_overlap(
             feature.training_speakers, split.speaker.tolist(), f"{name} was trained on"
         )
-    utility = load_utility(outcome, speech)
+    utility = load_utility(outcome, speech, apart or {})
 
     for name, feature in features.items():
         wanted = {"adapted": speech["anonymised"]} if feature.informed else speech
         for version, vectors in embed(outcome, feature, wanted).items():
             outcome.evidence.add(vectors, name, version)
-    conclude(
+    known = conclude(
         outcome, semi_informed.embed_training(outcome, features, training) if training and features else None
     )
-    score_utility(outcome, utility, speech)
+    score_utility(outcome, utility, speech, apart or {})
     if words := word_vectors(outcome, speech["anonymised"]):
         outcome.evidence.add(words, WORDS, "anonymised")
         outcome.evidence = completed("privacy", outcome.evidence | field(outcome.evidence, only=[WORDS]))
-        outcome.figures = measure("privacy", outcome.evidence)
+        outcome.figures = measure_privacy(outcome.evidence, known=known) | measure_utility(outcome.evidence)
     return outcome
 
 
@@ -106,12 +98,13 @@ def check_size(speakers: int, utterances: int) -> None:
         )
 
 
-def conclude(outcome: Outcome, training: Training | None = None) -> None:
+def conclude(outcome: Outcome, training: Training | None = None) -> Measured:
     outcome.evidence |= field(outcome.evidence, training, outcome.progress)
     outcome.evidence |= derive_privacy(outcome.evidence)
-    outcome.figures |= measure_privacy(outcome.evidence, outcome.progress)
+    outcome.figures |= measure_privacy(outcome.evidence, outcome.progress, known := Measured())
     for caution in cautions(outcome.evidence, outcome.figures):
         outcome.warn(caution)
+    return known
 
 
 def listed_speakers(lists: Mapping[str, TrialList]) -> dict[str, str]:
@@ -123,6 +116,24 @@ def listed_speakers(lists: Mapping[str, TrialList]) -> dict[str, str]:
         for utterance, speaker in zip(ids.tolist(), speakers.tolist(), strict=True)
         if speaker
     }
+
+
+def _check_speech(outcome: Outcome, speech: Speech) -> None:
+    if len(languages := sorted({language_of(u) for u in speech["anonymised"]} - {""})) > 1:
+        outcome.warn(
+            f"The speech is in several languages ({', '.join(languages)}). They tell speakers apart whatever "
+            "the system does, and add to the bits: evaluate each apart."
+        )
+    if "original" not in speech:
+        return
+    pairs = list(zip(*speech.values(), strict=True))
+    if same := sum(a.digest == b.digest for a, b in pairs):
+        outcome.warn(f"{same} of the {len(pairs)} anonymised utterances are the original audio, unchanged.")
+    if not 1 / 1.45 < (stretch := np.median([b.seconds / a.seconds for a, b in pairs])) < 1.45:
+        outcome.warn(
+            f"The anonymised utterances last {stretch:.2g} times as long as the original: is their sample "
+            "rate right?"
+        )
 
 
 def _listed(outcome: Outcome, labels: Sequence[Label], lists: Mapping[str, TrialList]) -> list[Label]:
@@ -144,6 +155,17 @@ def _listed(outcome: Outcome, labels: Sequence[Label], lists: Mapping[str, Trial
             )
         outcome.evidence.add(covered, name)
         listed.update(wanted.tolist())
+    if (
+        len(
+            languages := sorted({language_of_set(name) for (name,) in outcome.evidence.all(TrialList)} - {""})
+        )
+        > 1
+    ):
+        raise InputError(
+            f"The lists are in several languages ({', '.join(languages)}), which would tell speakers apart "
+            "and inflate the bits: give one language's trial folder as --lists, or the whole data folder "
+            "with --suffix."
+        )
     if not listed:
         raise InputError(
             f"The trial lists name utterances such as {missing[0]}, which the speech lacks (it has "

@@ -10,7 +10,7 @@ import numpy as np
 
 from vbe.corpus.speech import Utterance
 from vbe.errors import InputError
-from vbe.metrics.definitions import UTILITY
+from vbe.metrics.definitions import UTILITY, UTILITY_OPTIONS
 from vbe.metrics.intervals import Estimate
 from vbe.models.base import Extractor, ModelCard
 from vbe.settings import Settings
@@ -50,6 +50,7 @@ class UtilityMeasure(ABC):
     by_default: ClassVar[bool] = True
 
     card: ModelCard
+    needs_untouched: bool = False  # whether it scores against the untouched speech, and not against labels
 
     def __init__(self, settings: Settings, speech: Speech) -> None:
         self.warnings: list[str] = []
@@ -69,7 +70,8 @@ class UtilityMeasure(ABC):
 
 
 def measures() -> dict[str, type[UtilityMeasure]]:
-    return {name: resolve_name(source) for name, source in UTILITY.items()}
+    """By the names that `--utility` takes."""
+    return {option: resolve_name(UTILITY[metric]) for option, metric in UTILITY_OPTIONS.items()}
 
 
 def labels(utterances: Sequence[Utterance]) -> tuple[np.ndarray, np.ndarray]:

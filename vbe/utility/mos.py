@@ -1,7 +1,7 @@
 """The quality of the speech, as NISQA predicts it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,8 @@ import numpy as np
 from vbe.metrics.intervals import Estimate, Speakers, mean
 from vbe.settings import Settings
 from vbe.utility.base import Run, Scored, Speech, UtilityMeasure, labels
+from vbe.utility.level import LEVEL_DB, levelled
+from vbe.utility.nisqa import Nisqa
 
 
 @dataclass(frozen=True)
@@ -19,14 +21,23 @@ class Quality(Scored):
         return "nisqa", {"mos": mean(self.mos, Speakers(self.speaker), 1, 5)}
 
 
+class LevelledNisqa(Nisqa):
+    """NISQA itself takes two points from a clip that is only 20 dB quieter."""
+
+    def __init__(self, source: str | None = None, device: str = "auto") -> None:
+        super().__init__(source, device)
+        self.card = replace(self.card, recipe=f"{self.card.recipe}, levelled")
+
+    def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return super().extract([levelled(wave) for wave in waves])
+
+
 class PredictedQuality(UtilityMeasure):
     kind, record, model_name, model_settings = "quality", Quality, "nisqa", ("nisqa",)
 
     def __init__(self, settings: Settings, speech: Speech) -> None:
-        from vbe.utility.nisqa import Nisqa
-
         super().__init__(settings, speech)
-        self._model = Nisqa(settings.nisqa, settings.device)
+        self._model = LevelledNisqa(settings.nisqa, settings.device)
         self.card = self._model.card
 
     def score(self, speech: Speech, run: Run) -> dict[str, Quality]:
@@ -37,7 +48,9 @@ class PredictedQuality(UtilityMeasure):
 
     @staticmethod
     def method(about: Mapping[str, Any], settings: Mapping[str, Any], models: Mapping[str, Any]) -> str:
+        at_one_level = "levelled" in models["nisqa"]["recipe"]
+        level = f"with the speech brought to {LEVEL_DB} dBFS" if at_one_level else "each clip's own level"
         return (
-            f"MOS is NISQA's prediction on {about['scored']} of {about['of']} utterances, at 16 kHz and each "
-            "clip's own level; a clip over 52 s gets the mean of its parts."
+            f"MOS is NISQA's prediction on {about['scored']} of {about['of']} utterances, at 16 kHz and "
+            f"{level}; a clip over 52 s gets the mean of its parts."
         )

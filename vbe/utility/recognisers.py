@@ -1,4 +1,4 @@
-"""Where transcripts come from: Whisper, the user's own function, or a file that the user made."""
+"""Where transcripts come from: Whisper, a CTC model, the user's own function, or their own file."""
 
 import re
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from vbe.models.own import load_own
 from vbe.models.specs import Spec, is_own
 from vbe.settings import Settings
 from vbe.utility.base import Speech
+from vbe.utility.ctc import Ctc
 
 
 def load_recogniser(settings: Settings) -> Extractor:
@@ -21,12 +22,17 @@ def load_recogniser(settings: Settings) -> Extractor:
         from vbe.utility.whisper import Whisper
 
         return Whisper(settings.whisper, settings.language, settings.device)
-    if not is_own(settings.asr):
+    if is_own(settings.asr):
+        return OwnRecogniser(settings.asr)
+    source = str(settings.asr)
+    folder = Path(source).expanduser().is_dir()
+    if not folder and ("whisper" in source or "/" not in source):
         raise InputError(
-            f"There is no recogniser called {settings.asr!r}: give yours as file.py:name or module:name, "
-            "or a Whisper model with --whisper."
+            f"There is no recogniser called {source!r}: give a CTC model such as "
+            "facebook/wav2vec2-base-960h, your own as file.py:name or module:name, or a Whisper model with "
+            "--whisper."
         )
-    return OwnRecogniser(settings.asr)
+    return Ctc(source, settings.device)
 
 
 class OwnRecogniser(Extractor):

@@ -6,12 +6,37 @@ from functools import cache
 
 # Written without spaces between words. As in the Whisper paper, each character then counts as a word.
 UNSPACED_LANGUAGES = frozenset({"bo", "ja", "km", "lo", "my", "th", "yue", "zh"})
+OPTIONAL_VOWEL_MARKS = frozenset({"ar", "fa", "he", "ur"})
+_SERBIAN = "абвгдђежзијклљмнњопрстћуфхцчџш", "a b v g d đ e ž z i j k l lj m n nj o p r s t ć u f h c č dž š"
+_OTHER_LETTERS = {
+    "ru": {ord("\N{CYRILLIC SMALL LETTER IO}"): "\N{CYRILLIC SMALL LETTER IE}"},
+    "sr": dict(zip(map(ord, _SERBIAN[0]), _SERBIAN[1].split(), strict=True)),
+}
 
 
 def normalise(text: str, language: str) -> str:
     """Whisper's English normaliser for English, and its basic one otherwise. One space parts the words."""
     text = text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")  # it knows contractions only by the plain one
+    text = _one_spelling(unicodedata.normalize("NFKC", text).lower(), language) if language != "en" else text
     return " ".join(_normaliser(language)(text).split())
+
+
+def _one_spelling(text: str, language: str) -> str:
+    """Where a language is written in several ways, so that the recogniser's choice is no error."""
+    if language in ("zh", "yue"):
+        return _simplifier()(text).replace("著", "着")  # Taiwan writes the first for both
+    if language in OPTIONAL_VOWEL_MARKS:
+        return "".join(
+            one for one in text if unicodedata.category(one) != "Mn" and one != "\N{ARABIC TATWEEL}"
+        )
+    return text.translate(_OTHER_LETTERS.get(language, {}))
+
+
+@cache
+def _simplifier() -> Callable[[str], str]:
+    import opencc
+
+    return opencc.OpenCC("t2s").convert
 
 
 @cache

@@ -36,6 +36,7 @@ class SpeechBrainFeature(Feature):
         if source == self.weights.source:
             self.checkpoint = hub_folder(source, self.weights.files) / CHECKPOINT
         else:
+            refuse_2026_attacker(Path(source).expanduser().absolute())
             self.checkpoint = find_checkpoint(source)
             self._read_records()
         self._device = device
@@ -77,9 +78,24 @@ class SpeechBrainFeature(Feature):
 
 
 def find_checkpoint(source: str) -> Path:
-    """In a hub model, in a folder, or in the one `CKPT+*` subfolder that a training run leaves."""
+    """In a hub model, in a folder, or in a training run's last `CKPT+*`, which VoicePrivacy evaluates."""
     folder = Path(source).expanduser().absolute()
-    saved = [] if (folder / CHECKPOINT).exists() else sorted(folder.glob(f"CKPT+*/{CHECKPOINT}"))
-    if len(saved) > 1:
-        raise InputError(f"{source} holds {len(saved)} checkpoints: name one, such as {saved[-1].parent}.")
-    return saved[0] if saved else hub_folder(source, [CHECKPOINT, f"{SETTINGS}*"]) / CHECKPOINT
+    saved = [] if (folder / CHECKPOINT).exists() else list(folder.glob(f"CKPT+*/{CHECKPOINT}"))
+    if saved:
+        return max(saved, key=lambda path: [*map(int, re.findall(r"\d+", path.parent.name))])
+    return hub_folder(source, [CHECKPOINT, f"{SETTINGS}*"]) / CHECKPOINT
+
+
+def refuse_2026_attacker(folder: Path) -> None:
+    """Its ECAPA is not SpeechBrain's. The toolkit keeps WavLM beside it, or names that in its settings."""
+    places = [folder, *folder.glob("CKPT+*"), *([folder.parent] if folder.name.startswith("CKPT+") else [])]
+    settings = (path.read_bytes() for place in places for path in place.glob("*.yaml"))
+    if any(any(place.glob("WavLM*.pt")) for place in places) or any(
+        b"wavlm_model" in one for one in settings
+    ):
+        raise InputError(
+            f"{folder} holds a VoicePrivacy 2026 attacker (ecapa_ssl), which only the toolkit's code can "
+            "load. Run the toolkit's evaluation, then give its saved speaker vectors as --embeddings or "
+            "its scores as --scores, with --lists and --scenario semi-informed; or wrap the model in a "
+            "function, and give that as --features file.py:name."
+        )
