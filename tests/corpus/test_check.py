@@ -3,6 +3,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import av
 import numpy as np
 import pytest
 import soundfile
@@ -57,7 +58,7 @@ def test_whole_files_pass_and_truncated_ones_do_not(tmp_path, fault, tone, capfd
 
 
 @pytest.mark.parametrize("rate", [8000, 22_050, 44_100])
-def test_mp3_files_that_do_not_state_their_length(tmp_path, fault, tone, rate):
+def test_mp3_files_that_do_not_state_their_length(tmp_path, fault, read, tone, rate):
     def without_first_frame(wave, mode):
         soundfile.write(path, wave, rate, bitrate_mode=mode, compression_level=0.5)
         assert fault() is None
@@ -69,18 +70,67 @@ def test_mp3_files_that_do_not_state_their_length(tmp_path, fault, tone, rate):
     assert fault() is None
     path.write_bytes(steady[:-1001])
     assert "cut short" in fault()
-    # A costly first frame makes the decoder expect a much shorter file.
+    # A costly first frame suggests a much shorter file.
     noise = np.random.default_rng(0).uniform(-0.5, 0.5, rate // 4)
     path.write_bytes(without_first_frame(np.concatenate([noise, tone(3, 3, rate)]), "VARIABLE"))
-    assert "does not state its length" in fault()
+    assert fault() is None
+    assert read(tmp_path).utterances[2].seconds >= 3.25
 
 
-@pytest.mark.parametrize("size", [0xFFFFFFFF, 0x7FFFFFFF, 0x7FFFF000])
-def test_a_streamed_wav_header_is_fine(tmp_path, fault, write, size):
+@pytest.mark.parametrize("size", [0, 0xFFFFFFFF, 0x7FFFFFFF, 0x7FFFF000])
+def test_a_streamed_wav_header_is_fine(tmp_path, read, write, size):
     path = write(tmp_path, "ann_3.wav") / "ann_3.wav"
+    plain = read(tmp_path).utterances
     whole, stated = path.read_bytes(), size.to_bytes(4, "little")
     path.write_bytes(whole[:4] + stated + whole[8:40] + stated + whole[44:])
-    assert fault() is None
+    assert read(tmp_path).utterances == plain
+
+
+@pytest.mark.parametrize("gains", [(1, -1), (1, -1, -1, 1), (0.5, -1.5)])
+def test_an_inverted_channel_does_not_cancel_the_voice(tmp_path, read, tone, gains):
+    noise = np.random.default_rng(0).normal(0, 1e-3, (6400, len(gains)))
+    soundfile.write(tmp_path / "ann_1.wav", tone(1)[:, None] * gains + noise, 16_000)
+    assert load_audio(read(tmp_path).utterances[0]) == pytest.approx(tone(1), abs=4e-3)
+
+
+def encode(path, wave, codec, **options):
+    with av.open(path, "w", options=options) as file:
+        stream = file.add_stream(codec, rate=48_000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(wave[None], format="flt", layout="mono")
+        frame.rate, frame.pts = 16_000, 0
+        file.mux([*stream.encode(frame), *stream.encode()])
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("m4a", "aac", {"movflags": "faststart"}),
+        ("webm", "libopus", {}),
+        ("mp3", "libmp3lame", {}),
+    ],
+)
+def test_compressed_audio_whole_in_segments_and_cut(tmp_path, fault, read, tone, name, codec, options):
+    wave = tone(3, seconds=5) * np.linspace(0.1, 1, 80_000, dtype=np.float32)
+    encode(path := tmp_path / f"ann_3.{name}", wave, codec, **options)
+    utterance = read(tmp_path).utterances[2]
+    assert np.corrcoef(load_audio(utterance)[:79_000], wave[:79_000])[0, 1] > 0.99
+    part = load_audio(replace(utterance, span=(3.5, 4.0)))
+    assert len(part) == 8000
+    # WebM keeps its times in milliseconds.
+    assert max(np.corrcoef(part, wave[at : at + 8000])[0, 1] for at in range(55_984, 56_017)) > 0.99
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+    assert any(cause in fault() for cause in ("cut short", "damaged"))
+
+
+def test_a_browsers_recording_states_no_length_and_still_counts(tmp_path, read, refusal, tone, cold_home):
+    encode(tmp_path / "ann_1.webm", tone(1, seconds=2), "libopus", live="1")
+    assert "limit" in refusal(read, tmp_path / "ann_1.webm", limits=replace(PUBLIC, seconds=1))
+    assert read(tmp_path / "ann_1.webm").seconds == pytest.approx(2, abs=0.02)
+
+
+def test_a_playlist_is_not_followed(tmp_path, fault):
+    (tmp_path / "ann_3.m4a").write_text("ffconcat version 1.0\nfile ann_1.wav\n")
+    assert "not audio" in fault()
 
 
 @pytest.mark.parametrize(
@@ -91,7 +141,6 @@ def test_a_streamed_wav_header_is_fine(tmp_path, fault, write, size):
         (lambda wave: wave * 0 + 0.5, "silent"),
         (lambda wave: wave * 1e-4, "silent"),
         (lambda wave: np.where(np.arange(len(wave)) == 9, 1.0, 0), "silent"),
-        (lambda wave: np.stack([wave, -wave], axis=1), "silent"),
         (lambda wave: np.append(wave, np.nan), "NaN"),
         (lambda wave: np.append(wave, np.inf), "infinite"),
         (lambda wave: wave * 32_768, "far outside"),
@@ -171,7 +220,7 @@ def test_the_cache_follows_content_not_name_or_time(tmp_path, write, read, tone,
     after = read(tmp_path).utterances[0].digest
     assert after != before
     path.rename(tmp_path / "bo_9.wav")
-    monkeypatch.delattr(check, "open_audio")
+    monkeypatch.delattr(check, "open_sound")
     assert read(tmp_path).utterances[0].digest == after
 
 

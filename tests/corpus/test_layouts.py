@@ -143,4 +143,4 @@ def test_a_link_back_up_is_followed_once(tmp_path, write, read):
 def test_nothing_to_read(tmp_path, write, read, refusal):
     assert "not a file or a folder" in refusal(read, tmp_path / "absent")
     assert "has no WAV" in refusal(read, tmp_path)
-    assert "convert it to WAV" in refusal(read, write(tmp_path, lists={"ann/1.m4a": "x"}))
+    assert "not audio" in refusal(read, write(tmp_path, lists={"ann_1.m4a": "x"}))

@@ -1,49 +1,51 @@
 """The one audio loader: any file in, mono 16 kHz floats out."""
 
-import os
+import math
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-import soundfile
 import soxr
 
+from vbe.corpus.decoding import Sound, Unusable, open_sound
 from vbe.corpus.speech import Utterance
 from vbe.errors import InputError
 
 SAMPLE_RATE = 16_000
 
-_BLOCK_SAMPLES = 2**24  # bounds the memory that a file with many channels takes
+_ROUNDING_SECONDS = 0.01  # lists round their times, so a segment that ends this near the end runs to it
 
 
 def load_audio(utterance: Utterance) -> np.ndarray:
-    with open_audio(utterance.path) as file:
-        return to_sample_rate(read_mono(file, frames_of(utterance, file)), file.samplerate)
+    with open_sound(utterance.path) as sound:
+        return to_sample_rate(read_mono(sound, utterance), sound.rate)
 
 
-def open_audio(path: Path) -> soundfile.SoundFile:
-    # As text, a POSIX name that is not UTF-8 would be refused.
-    return soundfile.SoundFile(path if os.name == "nt" else os.fsencode(path))
-
-
-def frames_of(utterance: Utterance, file: soundfile.SoundFile) -> range:
-    if utterance.span is None:
-        return range(file.frames)
-    start, end = (round(min(time * file.samplerate, file.frames)) for time in utterance.span)
-    return range(start, end)
-
-
-def read_mono(file: soundfile.SoundFile, frames: range) -> np.ndarray:
-    """The mean of the channels. It is shorter than `frames` if the file ends early."""
-    if frames.start:
-        file.seek(frames.start)
-    if file.channels == 1:
-        return file.read(len(frames), dtype="float32")
-    step = _BLOCK_SAMPLES // file.channels
+def read_mono(sound: Sound, utterance: Utterance, longest: float = math.inf) -> np.ndarray:
+    """The utterance's samples, or its first `longest` seconds."""
+    start, end = utterance.span or (0, math.inf)
+    first, spare = round(start * sound.rate), round(_ROUNDING_SECONDS * sound.rate)
+    count = np.round(min(end, start + longest) * sound.rate) - first
+    if (utterance.channel or 0) >= sound.channels:
+        raise Unusable("lacks the channel that its list names")
     blocks = [
-        file.read(min(step, frames.stop - start), dtype="float32").mean(axis=1) for start in frames[::step]
+        _mixed(block) if utterance.channel is None else block[:, utterance.channel].copy()
+        for block in sound.blocks(first, count + spare)
     ]
-    return np.concatenate([np.zeros(0, np.float32), *blocks])
+    wave = blocks[0] if len(blocks) == 1 else np.concatenate([np.zeros(0, np.float32), *blocks])
+    return wave[: int(count)] if len(wave) == count + spare else wave
+
+
+def _mixed(block: np.ndarray) -> np.ndarray:
+    """The mean of the channels, after turning over those that oppose the loudest.
+
+    Left as they are, they would cancel the voice, and speech that anyone can hear would look anonymous.
+    """
+    if block.shape[1] == 1:
+        return block[:, 0]
+    centred = block - block.mean(axis=0)
+    opposed = centred[:, np.square(centred).sum(axis=0).argmax()] @ centred < 0
+    return np.where(opposed == opposed[0], block, -block).mean(axis=1)
 
 
 def to_sample_rate(wave: np.ndarray, rate: int) -> np.ndarray:

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-import soundfile
 
 from vbe.cache import Cache
 from vbe.cores import cores
-from vbe.corpus.audio import SAMPLE_RATE, frames_of, modified, open_audio, read_mono, to_sample_rate
-from vbe.corpus.faults import CUT_SHORT, UNREADABLE, container_fault, header_fault, mp3_fault, sample_fault
+from vbe.corpus.audio import SAMPLE_RATE, modified, read_mono, to_sample_rate
+from vbe.corpus.decoding import UNREADABLE, Unusable, open_sound
+from vbe.corpus.faults import TOO_LONG, header_fault, sample_fault
 from vbe.corpus.pairing import file_name, leave_out
 from vbe.corpus.speech import Corpus, Utterance
 from vbe.errors import InputError
@@ -25,7 +25,7 @@ from vbe.progress import Progress
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_PRODUCER = "audio-check-1"  # a change to what counts as a fault needs a new number
+_PRODUCER = "audio-check-2"  # a change to what counts as a fault needs a new number
 _BATCH = 16
 
 
@@ -63,55 +63,52 @@ def _verdicts(
             continue
         # The extension is part of the key because the decoder takes it as a hint.
         key = hashlib.sha256(
-            f"{content} {utterance.path.suffix.lower()} {utterance.span}".encode()
+            f"{content} {utterance.path.suffix.lower()} {utterance.span} {utterance.channel}".encode()
         ).hexdigest()
         if (stored := cache.get(key)) is None:
             keys[utterance] = key
         else:
             verdicts[utterance] = _Verdict(str(stored[0]), float(stored[1]), str(stored[2]))
 
+    def admit(seconds: float) -> None:
+        if seconds > limits.seconds:
+            raise InputError(
+                f"{name} has more than the limit of {limits.seconds / HOUR:g} h of audio; give less."
+            )
+
     seconds = sum(verdict.seconds for verdict in verdicts.values())
     if seconds + len(keys) * MAX_UTTERANCE_SECONDS > limits.seconds:  # headers first, so a refusal is quick
-        seconds += sum(_examine(utterance, decode=False).seconds for utterance in keys)
-    if seconds > limits.seconds:
-        raise InputError(
-            f"{name} has more than the limit of {limits.seconds / HOUR:g} h of audio; give less."
-        )
-
+        admit(seconds + sum(_examine(utterance, decode=False).seconds for utterance in keys))
     if keys:
         progress.start(f"checking {name}", len(keys))
     for utterance, verdict in _in_threads(_examine, list(keys)):
         verdicts[utterance] = verdict
         if verdict.fault != UNREADABLE:  # which a passing failure of the disk can also cause
             cache.put(keys[utterance], np.array([str(value) for value in verdict]))
+        admit(seconds := seconds + verdict.seconds)  # not every header states a length
         progress.advance(1)
     return verdicts
 
 
 def _examine(utterance: Utterance, *, decode: bool = True) -> _Verdict:
+    start, end = utterance.span or (0, np.inf)
     try:
         if not utterance.path.stat().st_size:
             return _Verdict("empty")
-        if fault := container_fault(utterance.path):
-            return _Verdict(fault)
-        with open_audio(utterance.path) as file, np.errstate(all="ignore"):
-            frames = frames_of(utterance, file)
-            if fault := header_fault(file, frames):
-                return _Verdict(fault)
-            # Kaldi, too, lets a segment overshoot its recording by half a second.
-            if utterance.span and np.inf > utterance.span[1] > file.frames / file.samplerate + 0.5:
-                return _Verdict("ends after its recording does")
-            if not decode:
-                return _Verdict(seconds=len(frames) / file.samplerate)
-            whole_mp3 = file.format == "MP3" and not utterance.span
-            if whole_mp3 and (fault := mp3_fault(utterance.path, file.frames, file.samplerate)):
-                return _Verdict(fault)
-            wave = read_mono(file, frames)
-            if len(wave) < len(frames) and not whole_mp3:  # an MP3's length can be an estimate
-                return _Verdict(CUT_SHORT)
-            wave = to_sample_rate(wave, file.samplerate)
-    except (soundfile.SoundFileError, OSError, TypeError):  # TypeError: a name that asks for headerless audio
+        with open_sound(utterance.path) as sound, np.errstate(all="ignore"):
+            stated = max(min(end, sound.seconds) - start, 0)
+            if (fault := header_fault(sound, stated)) or not decode:
+                return _Verdict(fault, 0 if fault else stated)
+            wave = to_sample_rate(read_mono(sound, utterance, MAX_UTTERANCE_SECONDS + 1), sound.rate)
+    except Unusable as error:
+        return _Verdict(str(error))
+    except OSError:
         return _Verdict(UNREADABLE)
+    if len(wave) > MAX_UTTERANCE_SECONDS * SAMPLE_RATE:
+        return _Verdict(TOO_LONG)
+    # Kaldi, too, lets a segment overshoot its recording by half a second.
+    if np.inf > end > start + len(wave) / SAMPLE_RATE + 0.5:
+        return _Verdict("ends after its recording does")
     if fault := sample_fault(wave):
         return _Verdict(fault)
     return _Verdict("", len(wave) / SAMPLE_RATE, hashlib.sha256(wave.tobytes()).hexdigest())

@@ -13,8 +13,9 @@ from vbe.corpus.source import printable
 
 Trail = tuple[str, ...]
 
-AUDIO_SUFFIXES = {".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".sph"}
-UNDECODABLE = {".m4a", ".aac", ".wma", ".webm", ".mp4", ".amr"}
+# People keep these beside the WAV files that they made from them.
+OFTEN_CONVERTED = {".m4a", ".aac", ".wma", ".webm", ".mp4", ".amr", ".3gp", ".mka", ".caf", ".au", ".wv"}
+AUDIO_SUFFIXES = {".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".sph", *OFTEN_CONVERTED}
 LIBRISPEECH = re.compile(r"(\d+)(?:-(\d+)-0\d{3}|_(\d+)_0\d{5})(?!\d)")  # also LibriTTS and MLS
 VOXCELEB = re.compile(r"(id\d{5})[-_/]([\w-]{11})[-_/]\d{5}(?!\d)")
 VCTK = re.compile(r"(p\d{3}|s5)_\d{3}(_mic[12])?$")

@@ -18,6 +18,7 @@ class Utterance:
     modified: int | None = field(default=None, compare=False)  # the file's time when it was checked
     emotion: str | None = None  # in lower case, as a list or a manifest gives it
     language: str | None = None  # likewise
+    channel: int | None = None  # counted from 0, where a list picks one
 
 
 TAGS = {"emotion": "utt2emo", "language": "utt2lang"}  # these fields, and the Kaldi lists that give them

@@ -4,7 +4,18 @@ from functools import cache
 from importlib.metadata import version
 
 _LIBRARIES = (
-    *("numpy", "scipy", "numba", "soundfile", "soxr", "librosa", "torch", "transformers", "speechbrain"),
+    *(
+        "numpy",
+        "scipy",
+        "numba",
+        "soundfile",
+        "av",
+        "soxr",
+        "librosa",
+        "torch",
+        "transformers",
+        "speechbrain",
+    ),
     *("resemblyzer", "webrtcvad", "openai-whisper", "jiwer", "torchmetrics", "noisereduce"),
 )
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 
-from vbe.corpus.names import UNDECODABLE, is_audio, match_keys, trail_of
+from vbe.corpus.names import is_audio, match_keys, trail_of
 from vbe.corpus.source import Source
 from vbe.corpus.speech import LeftOut, Utterance
 from vbe.errors import InputError
@@ -42,7 +42,7 @@ def locate(source: Source, listing: Path, entries: Sequence[Utterance]) -> Listi
         ):
             break
     outside = [path for name, path in stated.items() if path and name not in inside]
-    unmatched = [*nearby.values(), *(file for file in source.files if file.suffix.lower() in UNDECODABLE)]
+    unmatched = list(nearby.values())
     if outside and not moved and 2 * len(unmatched) >= len(outside):
         raise InputError(
             f"{source.name(listing)} leads to audio outside {source.name()}, which has other audio of its "

@@ -9,7 +9,7 @@ from vbe.corpus.discovery.layouts import read_layout
 from vbe.corpus.discovery.locating import Listing
 from vbe.corpus.discovery.manifests import is_manifest, read_kaldi, read_manifest
 from vbe.corpus.discovery.sidecars import look_up, read_genders, read_speakers, read_transcripts, with_tags
-from vbe.corpus.names import UNDECODABLE, VCTK, ids_of, is_audio, recording_of, trail_of
+from vbe.corpus.names import OFTEN_CONVERTED, VCTK, ids_of, is_audio, recording_of, trail_of
 from vbe.corpus.source import Source, relative
 from vbe.corpus.speech import Corpus, LeftOut, Utterance
 from vbe.errors import InputError
@@ -40,12 +40,12 @@ def find(source: Source) -> Found:
             )
         if layout:
             raise NoAudio(f"{source.name()}: its wav.scp or segments is empty; list the audio there.")
-        raise NoAudio(f"{source.name()} has no WAV, FLAC, Ogg, Opus or MP3 files; give a folder that has.")
+        raise NoAudio(f"{source.name()} has no WAV, FLAC, MP3, M4A or other audio; give a folder that has.")
     listed = {utterance.path for utterance in listing.utterances}
     skipped = [
         LeftOut(relative(file, source.root), f"not listed in the {layout} files")
-        for file in source.files
-        if is_audio(file) and file not in listed
+        for file in _audio(source)
+        if file not in listed
     ]
     utterances, doubles = _one_microphone(listing.utterances, source.root)
     trust, doubt = Trust.STATED, ""
@@ -94,22 +94,18 @@ def _list(source: Source) -> tuple[str, Listing]:
 
 
 def _audio_files(source: Source) -> Listing:
-    files = [file for file in source.files if is_audio(file)]
+    files = _audio(source)
     ids = ids_of([trail_of(relative(file, source.root)) for file in files])
     utterances = [Utterance(name, "", file) for name, file in zip(ids, files, strict=True)]
     folders = {file.parent for file in source.files if file.name in ("utt2spk", "spk2utt")}
     speakers = look_up({folder: read_speakers(source, folder) for folder in sorted(folders)}, utterances)
-    converted = {file.with_suffix("") for file in files}
-    return Listing(
-        [replace(u, speaker=speaker or "") for u, speaker in zip(utterances, speakers, strict=True)],
-        [
-            LeftOut(
-                relative(file, source.root), f"{file.suffix} cannot be decoded, so convert it to WAV or FLAC"
-            )
-            for file in source.files
-            if file.suffix.lower() in UNDECODABLE and file.with_suffix("") not in converted
-        ],
-    )
+    return Listing([replace(u, speaker=one or "") for u, one in zip(utterances, speakers, strict=True)], [])
+
+
+def _audio(source: Source) -> list[Path]:
+    files = [file for file in source.files if is_audio(file)]
+    converted = {file.with_suffix("") for file in files if file.suffix.lower() not in OFTEN_CONVERTED}
+    return [f for f in files if f.suffix.lower() not in OFTEN_CONVERTED or f.with_suffix("") not in converted]
 
 
 def _one_microphone(utterances: Sequence[Utterance], root: Path) -> tuple[list[Utterance], list[LeftOut]]:
