@@ -1,10 +1,14 @@
 """The beta-binomial model of the rank histogram, held to the observed share at rank 1."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.optimize.elementwise import find_minimum
 from scipy.special import betaln, digamma
 
 LOG_BETA_GRID = np.arange(-12, 13, 1.5)
+
+Loss = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of log beta, for some rows
 
 
 def beta_binomial(references: int, alpha: np.ndarray | float, beta: np.ndarray | float) -> np.ndarray:
@@ -36,27 +40,49 @@ def parameters(p: np.ndarray, inputs: int) -> tuple[np.ndarray, np.ndarray]:
 
     def loss(log_beta: np.ndarray, row: np.ndarray) -> np.ndarray:
         row, beta = row.astype(int), np.exp(log_beta)
-        return -(p[row] * _log_pmf(others, _alpha(others, beta, log_first[row]), beta)).sum(axis=-1)
+        return -np.vecdot(p[row], _log_pmf(others, _alpha(others, beta, log_first[row]), beta))
 
+    # The first row is the data, and gets the whole search. Most of its resamples have their best near its own.
     rows = np.arange(len(p))
-    best = np.argmin([loss(np.full(len(p), point), rows) for point in LOG_BETA_GRID], axis=0)
-    log_beta = LOG_BETA_GRID[best]
-    # At either end of the grid the model has reached its limit: two spikes, or a binomial.
-    inside = rows[(best > 0) & (best < len(LOG_BETA_GRID) - 1)]
-    if len(inside):
-        bracket = tuple(LOG_BETA_GRID[best[inside] + step] for step in (-1, 0, 1))
-        found = find_minimum(loss, bracket, args=(inside,), tolerances={"xatol": 1e-5, "fatol": 1e-13})
-        log_beta[inside] = np.where(np.isfinite(found.x), found.x, log_beta[inside])
+    start = LOG_BETA_GRID[loss(LOG_BETA_GRID, np.zeros(len(LOG_BETA_GRID))).argmin()]
+    log_beta = np.r_[np.nan, _nearby(loss, rows[1:], start)]
+    log_beta[np.isnan(log_beta)] = _searched(loss, rows[np.isnan(log_beta)])
     beta = np.exp(log_beta)
     return _alpha(others, beta, log_first), beta
 
 
+def _searched(loss: Loss, rows: np.ndarray) -> np.ndarray:
+    """Over the whole grid, then between the neighbours of its best point."""
+    best = np.argmin([loss(np.full(len(rows), point), rows) for point in LOG_BETA_GRID], axis=0)
+    log_beta = LOG_BETA_GRID[best]
+    # At either end of the grid the model has reached its limit: two spikes, or a binomial.
+    if (inside := (best > 0) & (best < len(LOG_BETA_GRID) - 1)).any():
+        bracket = tuple(LOG_BETA_GRID[best[inside] + step] for step in (-1, 0, 1))
+        found = find_minimum(loss, bracket, args=(rows[inside],), tolerances={"xatol": 1e-5, "fatol": 1e-13})
+        log_beta[inside] = np.where(np.isfinite(found.x), found.x, log_beta[inside])
+    return log_beta
+
+
+def _nearby(loss: Loss, rows: np.ndarray, start: float) -> np.ndarray:
+    """By parabolas through ever closer points. NaN where they do not settle in a clear dip."""
+    log_beta, close = np.full(len(rows), start), np.full(len(rows), abs(start) < 6)
+    for reach in (0.5, 0.15, 0.02):
+        below, middle, above = (loss(log_beta[close] + side * reach, rows[close]) for side in (-1, 0, 1))
+        curvature = (below + above - 2 * middle) / reach**2
+        steps = (below - above) / (2 * reach * np.maximum(curvature, 1e-9))
+        log_beta[close] += steps
+        close[close] = (np.abs(steps) < 3 * reach) & (curvature > 1e-3)
+    return np.where(close, log_beta, np.nan)
+
+
 def _alpha(others: int, beta: np.ndarray, log_first: np.ndarray) -> np.ndarray:
     """Solve for p(1). Its log is convex and falling in alpha, so Newton's steps rise to the root."""
-    alpha = np.zeros_like(beta)
+    # By Jensen's inequality, this start lies below it.
+    alpha = others * np.expm1(-log_first / others) / (digamma(beta + others) - digamma(beta))
+    wanted = log_first + betaln(beta, others)
     for _ in range(100):
-        excess = _log_first(others, alpha, beta) - log_first
-        if np.abs(excess).max() < 1e-9:
+        excess = betaln(alpha + beta, others) - wanted
+        if np.abs(excess).max(initial=0) < 1e-9:
             break
         alpha = alpha + excess / (digamma(alpha + beta + others) - digamma(alpha + beta))
     return np.maximum(alpha, 1e-300)

@@ -4,13 +4,13 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit, logsumexp
+from scipy.special import expit
 
 from vbe.metrics.intervals import Estimate, Speakers, mean
 from vbe.metrics.similarity import Scores
 
 FOLDS = 5
-MOST_SCORES = 20_000_000  # past this, an even sample of the inputs
+MOST_SCORES = 10_000_000  # past this, an even sample of the inputs
 _STEP = 1 / 32  # the regression takes standardised scores in bins this narrow, each at its mean
 
 
@@ -25,9 +25,8 @@ def local_disclosure(scores: Scores) -> dict[str, Estimate]:
     weights = _weights(standard, scores.own, fold)
 
     standard *= weights[fold, None]
-    nats = (
-        standard[np.arange(len(fold)), scores.own] - logsumexp(standard, axis=1) + np.log(scores.references)
-    )
+    standard -= standard.max(axis=1, keepdims=True)
+    nats = standard[np.arange(len(fold)), scores.own] - np.log(np.exp(standard, out=standard).mean(axis=1))
     found = mean(nats.round(12) / np.log(2) + 0.0, speakers, most=math.log2(scores.references))
     return {
         # A weight that is only noise loses a little on every speaker, where the true one, 0, loses nothing.

@@ -14,6 +14,17 @@ STRANGERS = 0.5  # for each reference
 
 
 @dataclass(frozen=True)
+class Product:
+    """Scores that are linear in the inputs, which can be averaged before they meet every reference."""
+
+    inputs: Callable[[Any], np.ndarray]
+    references: np.ndarray  # a column each
+
+    def __call__(self, part: Any) -> np.ndarray:
+        return self.inputs(part) @ self.references
+
+
+@dataclass(frozen=True)
 class Scores:
     """Every input against every reference; higher is more alike."""
 
@@ -31,7 +42,7 @@ class Scores:
 
     def only(self, inputs: np.ndarray) -> "Scores":
         """The inputs at these positions."""
-        return replace(self, own=self.own[inputs], rows=lambda part: self.rows(inputs[part]))
+        return self.averaged(inputs[:, None])
 
     def every(self, step: int) -> "Scores":
         """Every step-th input."""
@@ -39,11 +50,21 @@ class Scores:
 
     def averaged(self, groups: np.ndarray) -> "Scores":
         """One input for each row of `groups`, which lists inputs by one speaker."""
+        each = self.rows.inputs if isinstance(self.rows, Product) else self.rows
 
-        def rows(part: slice) -> np.ndarray:
-            return np.mean([self.rows(members) for members in groups[part].T], axis=0)
+        def means(part: Any) -> np.ndarray:
+            return (
+                sum(each(members).astype(float, copy=False) for members in groups[part].T) / groups.shape[1]
+            )
 
+        rows = replace(self.rows, inputs=means) if isinstance(self.rows, Product) else means
         return replace(self, own=self.own[groups[:, 0]], rows=rows)
+
+    def against(self, columns: np.ndarray) -> np.ndarray:
+        """Every input's scores against just these references."""
+        if isinstance(self.rows, Product):
+            return self.rows.inputs(slice(None)) @ self.rows.references[:, columns]
+        return np.vstack([block[:, columns] for block, _ in self.blocks()])
 
     def snapped(self, values: np.ndarray) -> np.ndarray:
         """Scores on a fine grid, so that rounding in a matrix product cannot order equal ones."""
@@ -60,8 +81,9 @@ def centroids(vectors: np.ndarray, speaker: np.ndarray) -> tuple[np.ndarray, np.
 def compare(inputs: np.ndarray, references: np.ndarray, own: np.ndarray, distance: str) -> Scores:
     """By cosine, or by the negative of the squared Euclidean distance."""
     if distance == "cosine":
-        directions = unit(references).T
-        return Scores(own, len(references), lambda part: unit(inputs[part]) @ directions, 1e-12)
+        return Scores(
+            own, len(references), Product(lambda part: unit(inputs[part]), unit(references).T), 1e-12
+        )
 
     # Measured from the references' mean, a large common offset costs no precision.
     origin = references.mean(axis=0, dtype=float)
@@ -78,14 +100,16 @@ def compare(inputs: np.ndarray, references: np.ndarray, own: np.ndarray, distanc
 
 def log_odds(standard: np.ndarray) -> np.ndarray:
     """Each standardised score against the input's others. Ranks stay, and one threshold suits all inputs."""
-    weights = np.exp(SHARPNESS * standard)
+    sharpened = SHARPNESS * standard
+    weights, best = np.exp(sharpened), (np.arange(len(standard)), standard.argmax(axis=1))
     # The speaker may be none of the references, so strangers with ordinary scores compete too.
     strangers = STRANGERS * standard.shape[1] * np.exp(SHARPNESS**2 / 2)
     # The best one's rivals are added apart, as taking its weight from the total would leave only rounding.
-    best = np.arange(standard.shape[1]) == standard.argmax(axis=1, keepdims=True)
-    rivals = weights.sum(axis=1, keepdims=True) - weights
-    rivals[best] = weights.sum(axis=1, where=~best)
-    return SHARPNESS * standard - np.log(rivals + strangers)
+    greatest, weights[best] = weights[best], 0
+    rest = weights.sum(axis=1) + strangers
+    rivals = np.subtract((rest + greatest)[:, None], weights, out=weights)
+    rivals[best] = rest
+    return np.subtract(sharpened, np.log(rivals, out=rivals), out=sharpened)
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

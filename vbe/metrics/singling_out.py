@@ -28,7 +28,7 @@ def singling_out(scores: Scores) -> dict[str, Estimate]:
         return {"singling_out": Estimate(None)}
     inputs = order[np.repeat(starts, counts) + _places(counts)]
     columns = np.sort(random.permutation(speakers)[:MOST_REFERENCES])
-    likeness = np.vstack([block[:, columns] for block, _ in scores.only(inputs).blocks()])
+    likeness = scores.only(inputs).against(columns)
     rates, references = _isolated(scores.snapped(likeness).T, counts), Speakers(columns)
     draws = references.ratios(rates, np.ones(len(rates)))
     return {

@@ -53,7 +53,7 @@ def measure_privacy(
     for attacker, ranking in found.items():
         if attacker not in nulls:
             nulls[attacker] = permuted(ranking.scores)
-            own = _rank_figures(evidence.get(Ranks, *attacker), nulls[attacker])
+            own = rank_figures(evidence.get(Ranks, *attacker), nulls[attacker])
             known.ranked[attacker] = labelled(own | _added(Basis.SCORES, ranking.scores), *attacker)
         figures |= known.ranked[attacker]
         progress.advance(1)
@@ -69,17 +69,13 @@ def measure_privacy(
         figures |= _strongest(evidence, figures, best, {one: nulls[one] for one in contenders(found)})
         for ranking in _several(found[best]):
             if ranks := evidence.all(Ranks).get(ranking.attacker):
-                figures |= labelled(rank_figures(ranks, ranking.scores), *ranking.attacker)
+                figures |= labelled(rank_figures(ranks), *ranking.attacker)
     return figures
 
 
-def rank_figures(ranks: Ranks, scores: Scores) -> dict[str, Estimate]:
-    return _rank_figures(ranks, permuted(scores))
-
-
-def _rank_figures(ranks: Ranks, null: np.ndarray) -> dict[str, Estimate]:
-    context = {
-        "permutation_p": Estimate(p_of(null[0])),
+def rank_figures(ranks: Ranks, null: np.ndarray | None = None) -> dict[str, Estimate]:
+    """With the leak test, given the `permuted` scores."""
+    context = ({} if null is None else {"permutation_p": Estimate(p_of(null[0]))}) | {
         "reference_count": Estimate(float(ranks.references)),
         "input_count": Estimate(float(len(ranks.speaker))),
     }

@@ -7,7 +7,7 @@ import numpy as np
 
 from vbe.corpus.records import ScoreTable, TrialList
 from vbe.metrics.eer import Trials, all_trials, named_trials
-from vbe.metrics.similarity import Scores, centroids, compare, log_odds
+from vbe.metrics.similarity import Product, Scores, centroids, compare, log_odds
 from vbe.tracks.evidence import Evidence, Learnt, Split, Vectors
 from vbe.tracks.split import ranked_inputs
 
@@ -112,7 +112,7 @@ def _plain(evidence: Evidence) -> Iterator[tuple[str, str, Vectors, Vectors]]:
 
 def _learnt(learnt: Learnt, own: np.ndarray) -> Scores:
     references = learnt.references.astype(float).T
-    return Scores(own, len(learnt.reference), lambda part: learnt.inputs[part] @ references, 1e-12)
+    return Scores(own, len(learnt.reference), Product(learnt.inputs.__getitem__, references), 1e-12)
 
 
 def _as_odds(scores: Scores) -> Scores:

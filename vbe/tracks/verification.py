@@ -4,6 +4,7 @@ import numpy as np
 
 from vbe.corpus.records import VerifierScores
 from vbe.metrics.arr import impostor_rate, mean_over_verifiers, restoration
+from vbe.metrics.chance import permuted
 from vbe.metrics.eer import Trials, all_trials, eer, eer_threshold
 from vbe.metrics.intervals import Speakers, difference, share
 from vbe.metrics.ranks import Ranks, rank
@@ -85,7 +86,7 @@ def _bits_given_back(evidence: Evidence, verifier: str) -> Figures:
     figures: Figures = {}
     for version, scores in _scores(evidence, verifier).items():
         ranks = evidence.get(Ranks, verifier, version, "all")
-        figures |= labelled(rank_figures(ranks, scores), verifier, version)
+        figures |= labelled(rank_figures(ranks, permuted(scores)), verifier, version)
     for name, metric in (("disclosure", "mean_disclosure"), ("identification_rate",) * 2):
         after, before = (figures[Key(verifier, v, "all", metric)] for v in ("purified", "protected"))
         figures |= labelled({f"restored_{name}": difference(after, before)}, verifier, "purified")
