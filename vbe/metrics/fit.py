@@ -42,7 +42,7 @@ def parameters(p: np.ndarray, inputs: int) -> tuple[np.ndarray, np.ndarray]:
         row, beta = row.astype(int), np.exp(log_beta)
         return -np.vecdot(p[row], _log_pmf(others, _alpha(others, beta, log_first[row]), beta))
 
-    # The first row is the data, and gets the whole search. Most of its resamples have their best near its own.
+    # The first row is the data, and gets the whole search. Most resamples have their best near its own.
     rows = np.arange(len(p))
     start = LOG_BETA_GRID[loss(LOG_BETA_GRID, np.zeros(len(LOG_BETA_GRID))).argmin()]
     log_beta = np.r_[np.nan, _nearby(loss, rows[1:], start)]
