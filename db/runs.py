@@ -102,6 +102,10 @@ def with_uid(connection: sa.Connection, uid: str) -> int | None:
     return connection.scalar(sa.select(runs.c.id).where(runs.c.uid == uid))
 
 
+def uids(connection: sa.Connection) -> Iterable[str]:
+    return connection.scalars(sa.select(runs.c.uid))
+
+
 def metric_rows(connection: sa.Connection, run_id: int) -> Sequence[sa.RowMapping]:
     columns = [column for column in metrics.c if not column.primary_key]
     query = sa.select(*columns).where(metrics.c.run_id == run_id).order_by(metrics.c.position)

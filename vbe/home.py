@@ -6,9 +6,14 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 
+def location() -> Path:
+    """`VBE_HOME`, or the platform's user data folder."""
+    return Path(os.environ.get("VBE_HOME") or user_data_path("vbe", appauthor=False)).expanduser().absolute()
+
+
 def home() -> Path:
-    """`VBE_HOME`, or the platform's user data folder. Private, since embeddings are biometric templates."""
-    path = Path(os.environ.get("VBE_HOME") or user_data_path("vbe", appauthor=False)).expanduser().absolute()
+    """That folder, made if need be. Private, since embeddings are biometric templates."""
+    path = location()
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
     return path
 

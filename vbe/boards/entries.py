@@ -86,6 +86,7 @@ def _as_submitted(outcome: Outcome, corpora: Corpora) -> None:
     outcome.record_speech(corpora)
     outcome.evidence |= given.evidence
     outcome.figures |= given.figures
+    outcome.pick_excerpts(corpora)
 
 
 @contextmanager

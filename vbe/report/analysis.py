@@ -9,6 +9,7 @@ from vbe.metrics.intervals import Speakers, mean, share
 from vbe.metrics.ranks import Ranks, histogram, with_fewer_references
 from vbe.report.table import Cell, Number, Table, cell, number, titles
 from vbe.tracks.evidence import Evidence, Split, Transcripts
+from vbe.tracks.excerpts import worst_first
 
 GENDERS = {"f": "female", "m": "male"}
 _LISTED = "Only speakers who are identified more often than by chance are listed."
@@ -102,9 +103,8 @@ class Misheard:
 def worst_utterances(transcripts: Transcripts, count: int = 10) -> list[Misheard]:
     import jiwer
 
-    rates = transcripts.errors / np.maximum(transcripts.words, 1)
     worst = []
-    for at in np.lexsort((-transcripts.errors, -rates))[: min(count, np.count_nonzero(rates))]:
+    for at in worst_first(transcripts)[:count]:
         aligned = jiwer.process_words(str(transcripts.reference[at]), str(transcripts.hypothesis[at]))
         said, heard = aligned.references[0], aligned.hypotheses[0]
         differences = [

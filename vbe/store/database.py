@@ -11,10 +11,10 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from vbe.db import database as sqlite
-from vbe.db import schema
+from vbe.db import runs, schema
 from vbe.errors import InputError, VbeError
 from vbe.home import home
-from vbe.store import lineage, snapshots
+from vbe.store import clips, lineage, snapshots
 from vbe.store.paths import without_paths
 
 _OPENING = threading.Lock()
@@ -58,6 +58,7 @@ def deleting() -> Iterator[sa.Connection]:
     lineage.require_folder()
     with writing() as connection:
         yield connection
+        clips.keep_only(runs.uids(connection))
     with _explained():
         database().erase_deleted()
     require_snapshot("It is deleted here, but a restore could bring it back")

@@ -13,6 +13,7 @@ from vbe.db import runs as queries
 from vbe.errors import InputError, NotAllowed
 from vbe.limits import DESKTOP, PUBLIC, Limits
 from vbe.metrics.row import Metric
+from vbe.store import clips
 from vbe.store.database import deleting, reading, writing
 from vbe.store.later_figures import with_later_figures
 from vbe.store.paths import shareable
@@ -62,7 +63,10 @@ def insert(connection: sa.Connection, outcome: Outcome, name: str, filing: Filin
     """Write a whole run inside the caller's transaction."""
     run = _summary(outcome, name) | asdict(filing) | overrides
     metrics = [*map(asdict, rows(outcome.figures))]
-    return queries.insert(connection, run, _details(outcome), metrics, outcome.evidence.files())
+    run_id = queries.insert(connection, run, _details(outcome), metrics, outcome.evidence.files())
+    if outcome.excerpts and filing.owner is None:  # nothing of a visitor's audio is kept
+        clips.keep(run["uid"], outcome.excerpts)
+    return run_id
 
 
 def unsaved(outcome: Outcome, name: str) -> Run:

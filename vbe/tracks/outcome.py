@@ -19,6 +19,7 @@ from vbe.progress import Progress
 from vbe.sample import SPEECH as SAMPLE
 from vbe.settings import Settings
 from vbe.tracks.evidence import Evidence, Split
+from vbe.tracks.excerpts import Excerpt, excerpts
 from vbe.tracks.headline import headline
 
 
@@ -65,6 +66,7 @@ class Outcome:
     figures: Figures = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     unavailable: dict[str, str] = field(default_factory=dict)
+    excerpts: list[Excerpt] = field(default_factory=list)
     provenance: dict[str, Any] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -126,6 +128,9 @@ class Outcome:
         self.provenance["split"] = dict(zip(roles.tolist(), counts.tolist(), strict=True)) | {
             "fingerprint": fingerprint(zip(split.utterance, split.speaker, split.role, strict=True))
         }
+
+    def pick_excerpts(self, corpora: Mapping[str, Corpus]) -> None:
+        self.excerpts = excerpts(self.evidence, rows(self.figures), corpora)
 
     def go_without(self, name: str, reason: str) -> None:
         self.unavailable[name] = reason

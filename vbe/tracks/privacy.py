@@ -69,6 +69,7 @@ def evaluate_speech(
         outcome.evidence.add(words, WORDS, "anonymised")
         outcome.evidence = completed("privacy", outcome.evidence | field(outcome.evidence, only=[WORDS]))
         outcome.figures = measure_privacy(outcome.evidence, known=known) | measure_utility(outcome.evidence)
+    outcome.pick_excerpts(corpora)
     return outcome
 
 

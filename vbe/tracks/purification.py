@@ -65,6 +65,7 @@ def evaluate_speech(
             outcome.evidence.add(vectors, name, version)
     conclude_purification(outcome)
     score_utility(outcome, utility, speech)
+    outcome.pick_excerpts(corpora)
     return outcome
 
 
