@@ -1,7 +1,9 @@
 """Queries on runs and what belongs to them."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from itertools import groupby
 from typing import Any
 
@@ -10,6 +12,8 @@ import sqlalchemy as sa
 from .tables import details, entries, evidence, metrics, resamples, runs
 
 PART_BYTES = 32_000_000
+MAX_WORDS = 30  # of a search
+_FILLERS = {"run", "by", "the", "utc", "·"}  # of "Run 7 · privacy · by the host · 2027-01-31 09:30 UTC"
 
 Values = Mapping[str, Any]
 
@@ -33,8 +37,23 @@ def owned_by(visitor: Visitor, owner: sa.ColumnElement[Any]) -> sa.ColumnElement
 
 
 def matching(search: str, *columns: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
-    words = (sa.func.instr(sa.func.casefold(sa.func.coalesce(c, "")), search.casefold()) > 0 for c in columns)
-    return sa.or_(*words) if search else sa.true()
+    """Runs that have every word in one of `columns`, or in what a page shows beside their names."""
+    words = search.casefold().split()
+    telling = [word for word in words if word not in _FILLERS] or words
+    return sa.and_(sa.true(), *(sa.or_(*_places(word, columns)) for word in telling[:MAX_WORDS]))
+
+
+def _places(word: str, columns: Sequence[sa.ColumnElement[Any]]) -> Iterator[sa.ColumnElement[bool]]:
+    for column in columns:
+        yield sa.func.instr(sa.func.casefold(sa.func.coalesce(column, "")), word) > 0
+    if number := re.fullmatch(r"#?([0-9]{1,15})", word):
+        yield runs.c.id == int(number[1])
+    if re.fullmatch(r"\d{4}(-[\d-]*)?|\d\d:\d*", word):  # a bare 4 would find every run of the 4th
+        yield sa.func.instr(sa.func.strftime(" %Y-%m-%d %H:%M", runs.c.created), f" {word}") > 0
+    if word == "host":
+        yield runs.c.owner.is_(None)
+    if word in ("privacy", "purification"):
+        yield runs.c.track == word
 
 
 def insert(
@@ -81,16 +100,20 @@ def page(
     visitor: Visitor,
     search: str,
     equal: Values,
+    days: tuple[date | None, date | None],
     limit: int,
     offset: int,
 ) -> tuple[Sequence[sa.RowMapping], int]:
-    """Newest first, with the number of all matches. `equal` holds required column values."""
+    """Newest first, with the number of all matches. `equal` holds required column values, and
+    `days` the first and the last day.
+    """
     query = _listed(visitor).where(matching(search, runs.c.name, runs.c.owner))
     query = query.where(*(query.selected_columns[name] == value for name, value in equal.items()))
+    (first, last), day = days, sa.func.date(runs.c.created)
+    query = query.where(day >= str(first) if first else sa.true(), day <= str(last) if last else sa.true())
     total = connection.execute(sa.select(sa.func.count()).select_from(query.subquery())).scalar_one()
-    return connection.execute(
-        query.order_by(runs.c.id.desc()).limit(limit).offset(offset)
-    ).mappings().all(), total
+    newest = query.order_by(runs.c.created.desc(), runs.c.id.desc())  # an imported run keeps its own date
+    return connection.execute(newest.limit(limit).offset(offset)).mappings().all(), total
 
 
 def stored_bytes(connection: sa.Connection, owner: str) -> int:
@@ -110,6 +133,16 @@ def metric_rows(connection: sa.Connection, run_id: int) -> Sequence[sa.RowMappin
     columns = [column for column in metrics.c if not column.primary_key]
     query = sa.select(*columns).where(metrics.c.run_id == run_id).order_by(metrics.c.position)
     return connection.execute(query).mappings().all()
+
+
+def named_metrics(
+    connection: sa.Connection, run_ids: Sequence[int], names: Sequence[str], visitor: Visitor
+) -> Sequence[sa.RowMapping]:
+    # Written into the statement, since a whole board has more ids than SQLite takes parameters.
+    ids: sa.BindParameter[Any] = sa.bindparam("ids", list(run_ids), expanding=True, literal_execute=True)
+    query = sa.select(*(column for column in metrics.c if column.name != "position")).join(runs)
+    query = query.where(metrics.c.run_id.in_(ids), metrics.c.metric.in_(names), visible_to(visitor))
+    return connection.execute(query.order_by(metrics.c.run_id, metrics.c.position)).mappings().all()
 
 
 def evidence_files(

@@ -8,9 +8,9 @@ import gradio as gr
 from authlib.integrations.base_client import OAuthError
 from starlette.middleware import Middleware
 
-from space import api, downloads, uploads
+from space import api, clips, downloads, uploads
 from space.guard import Guard, is_loopback
-from space.pages import account, compare, history, jobs, leaderboard, run, submit, table
+from space.pages import account, bundle, compare, history, jobs, leaderboard, run, submit, table
 from space.pages import host as hosting
 from space.process import allow_open_files, without_proxy
 from space.visitors import space_id
@@ -24,6 +24,7 @@ PAGES = {
     "submit": submit,
     "jobs": jobs,
     "history": history,
+    "import": bundle,
     "run": run,
     "compare": compare,
     "table": table,
@@ -79,11 +80,13 @@ def _launch(blocks: gr.Blocks, host: str, port: int | None, public: bool) -> str
         prevent_thread_lock=True,
         quiet=True,
         theme=THEME,
-        css=STYLE + (STATIC / "app.css").read_text(encoding="utf-8"),
+        css=STYLE + "".join(file.read_text(encoding="utf-8") for file in sorted(STATIC.glob("*.css"))),
         favicon_path=STATIC / "icon.svg",
         footer_links=[],
         app_kwargs={
-            "routes": [*downloads.router.routes, *uploads.router.routes, *account.router.routes],
+            "routes": [
+                route for part in (downloads, clips, uploads, account) for route in part.router.routes
+            ],
             "middleware": [Middleware(Guard, public=public, pages=tuple(PAGES))],
             "exception_handlers": {OAuthError: account.declined},
         },

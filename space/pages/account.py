@@ -7,7 +7,7 @@ from fastapi import APIRouter, Form, Request
 from fastapi.responses import RedirectResponse
 
 from space.views import Visit, view
-from space.visitors import KEY_COOKIE, space_id
+from space.visitors import KEY_COOKIE, space_id, visitor_of
 from vbe.limits import HOUR
 from vbe.store.accounts import key_holder
 
@@ -31,10 +31,11 @@ def declined(_request: Request, _error: Exception) -> RedirectResponse:
 
 
 @router.post("/sign-in")
-def sign_in(request: Request, key: Annotated[str, Form()] = "") -> RedirectResponse:
+def sign_in(request: Request, key: Annotated[str, Form()] = "", benchmark: str = "") -> RedirectResponse:
+    visit = Visit(visitor_of(request), {"benchmark": benchmark})
     if not key_holder(key):
-        return RedirectResponse("account?refused=1", 303)
-    response = RedirectResponse("submit", 303)
+        return RedirectResponse(f"account{visit.link(refused=1)}", 303)
+    response = RedirectResponse(f"submit{visit.link()}".rstrip("?"), 303)
     secure = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
     # With no path, the browser sends the key to this app's folder, and not to others on the same host.
     response.set_cookie(KEY_COOKIE, key.strip(), 30 * 24 * HOUR, path=None, secure=secure, httponly=True)

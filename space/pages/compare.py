@@ -1,5 +1,6 @@
 """Runs side by side."""
 
+from space.refusals import leading_back
 from space.views import Visit, remembered, view
 from vbe.report.comparison import comparison_sections
 from vbe.report.html import sections_html
@@ -8,7 +9,7 @@ from vbe.studies.compare import MAX_RUNS, compare_runs
 
 
 def build() -> None:
-    view("History", draw)
+    view("History", leading_back("Compare", draw))
 
 
 def draw(visit: Visit) -> str:

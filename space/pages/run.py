@@ -1,11 +1,19 @@
 """One run: its results, its downloads, and what its owner can do with it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
+from space.refusals import leading_back
 from space.views import Visit, remembered, view
 from vbe.errors import InputError
-from vbe.report.html import run_html
+from vbe.report.exports import formats_of
+from vbe.report.html import folds_html, opening_html
+from vbe.report.listening import listening
+from vbe.report.terms import with_meanings
 from vbe.store import runs as store
+from vbe.store.listening import may_listen
+from vbe.store.records import Run
+from vbe.tracks.evidence import Evidence
 
 DOWNLOADS = {
     "html": ("Report", "this page as one file that opens offline"),
@@ -15,26 +23,37 @@ DOWNLOADS = {
     "markdown": ("Markdown", "the tables and methods"),
     "figures": ("Plots", "as PDF and PNG"),
     "analysis": ("Analysis", "every table, and each utterance's results"),
-    "bundle": ("Bundle", "with embeddings, for vbe runs import"),
+    "bundle": ("Bundle", "with embeddings, to import elsewhere"),
 }
 
 
 def build() -> None:
-    view("History", draw, act)
+    view("History", leading_back("Run", draw), act)
 
 
 def draw(visit: Visit) -> str:
     visitor = visit.visitor
     run = store.get_run(_run_id(visit), visitor)
-    downloads = dict(DOWNLOADS)
-    if not store.may_take_embeddings(run, visitor):
-        del downloads["bundle"]
-    results = remembered(
-        (run.uid, visitor.host), lambda: run_html(run, store.get_evidence(run.id, visitor, embeddings=False))
+    formats = formats_of(run, visitor)
+    opening, folds = (
+        remembered((run.uid, visitor.host, part), partial(_drawn, part, run, visitor))
+        for part in (opening_html, folds_html)
     )
-    return visit.render(
-        "run.html", run=run, results=results, downloads=downloads, may_change=store.may_change(run, visitor)
+    return with_meanings(
+        visit.render(
+            "run.html",
+            run=run,
+            opening=opening,
+            folds=folds,
+            excerpts=listening(run.id, visitor) if run.source == "audio" and may_listen(visitor) else None,
+            downloads={name: about for name, about in DOWNLOADS.items() if name in formats},
+            may_change=store.may_change(run, visitor),
+        )
     )
+
+
+def _drawn(part: Callable[[Run, Evidence], str], run: Run, visitor: store.Visitor) -> str:
+    return part(run, store.get_evidence(run.id, visitor, embeddings=False))
 
 
 def act(visit: Visit, form: Mapping[str, str]) -> str | None:

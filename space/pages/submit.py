@@ -26,7 +26,8 @@ def build() -> None:
     def offer_benchmarks(request: gr.Request) -> tuple[Any, Any]:
         names = [one.name for one in sorted(list_benchmarks(), key=lambda one: (one.synthetic, one.track))]
         asked = request.query_params.get("benchmark")
-        chosen = gr.update(choices=names, value=asked if asked in names else next(iter(names), None))
+        only = names[0] if len(names) == 1 else None  # among several, a guess could be another pack's
+        chosen = gr.update(choices=names, value=asked if asked in names else only)
         return chosen, gr.skip() if names else gr.update(selected=next(iter(GROUPS)))
 
     header.input(offer_benchmarks, outputs=[benchmark, tabs], **DIRECT)

@@ -1,5 +1,6 @@
 """Any number of runs as one table."""
 
+from space.refusals import leading_back
 from space.views import Visit, remembered, view
 from vbe.errors import InputError
 from vbe.report.html import sections_html
@@ -17,7 +18,7 @@ DOWNLOADS = {
 
 
 def build() -> None:
-    view("History", draw)
+    view("History", leading_back("One table", draw))
 
 
 def draw(visit: Visit) -> str:

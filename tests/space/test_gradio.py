@@ -1,9 +1,7 @@
 """Where Gradio's own habits would get in the way."""
 
 import errno
-import html
 import os
-import re
 from types import SimpleNamespace
 
 import pytest
@@ -13,13 +11,6 @@ from fastapi.testclient import TestClient
 from space import server, uploads
 from space.process import forget_gradio_variables, without_proxy
 from vbe.store.runs import HOST
-
-
-def test_a_link_to_another_page_of_a_list_opens(public):
-    view = public.event(public.http(), "", "p=3")
-    link = html.unescape(re.search(r'href="([^"]+)">Previous', view)[1])
-    assert public.http().get(link).status_code == 200
-    assert "Page 2 of" in public.event(public.http(), "", link.partition("?")[2])
 
 
 def test_gradios_variables_do_not_change_the_app(desktop, monkeypatch):

@@ -142,7 +142,8 @@ def test_a_protection_meets_every_purifier(desktop, page, speech, tmp_path):
     job = evaluate(page, "reversed")
     expect(job.locator("tbody tr")).to_have_count(6, timeout=240_000)
     job.get_by_role("link", name="lowpass on reversed").click()
-    expect(page.locator("figure svg").first).to_contain_text("restored (ARR)")
+    page.get_by_role("heading", name="Scores and thresholds").click()
+    expect(page.locator(".fold[open] figure svg").first).to_contain_text("restored (ARR)")
 
 
 def test_many_systems_become_one_table(desktop, page, speech, tmp_path):

@@ -5,6 +5,7 @@ import sqlite3
 import threading
 import time
 from contextlib import closing
+from datetime import date, datetime
 from types import SimpleNamespace
 
 import numpy as np
@@ -256,6 +257,44 @@ def test_history_is_searched_and_paged(add):
     for search, found in (("éMILE", 1), ("%", 1), ("_", 1), ("'; DROP TABLE runs", 0), ("", 3)):
         assert vbe.list_runs(search=search)[1] == found
     assert vbe.list_runs(track="purification")[1] == 0
+
+
+def test_history_is_found_and_ordered_by_what_it_shows(add):
+    made = {
+        "mcadams (baseline)": "2026-03-02T23:59Z",
+        "v3": "2026-03-03T00:00Z",
+        "imported": "2025-12-01T09:30Z",
+    }
+    for name, created in made.items():
+        run_id = add(name).id
+        with storage.writing() as connection:
+            owner = "ann" if name == "v3" else None
+            queries.update(connection, run_id, created=datetime.fromisoformat(created), owner=owner)
+
+    def found(**filters):
+        return [run.id for run in vbe.list_runs(**filters)[0]]
+
+    assert found() == [2, 1, 3]
+    searches = {
+        "baseline MCADAMS": [1],
+        "host": [1, 3],
+        "2026-03": [2, 1],
+        "09:30": [3],
+        "#1": [1],
+        "3": [2, 3],
+    }
+    searches |= {"Run 1 · privacy · by the host · 2026-03-02 23:59 UTC": [1], "ann 2025": [], "9" * 30: []}
+    assert {search: found(search=search) for search in searches} == searches
+    assert found(since="2026-03-03") == [2]
+    assert found(since=date(2026, 1, 1), until="2026-03-02") == [1]
+    with pytest.raises(vbe.InputError, match="'yesterday' is not a date"):
+        found(since="yesterday")
+
+
+def test_only_the_host_imports(add, tmp_path):
+    (tmp_path / "run.zip").write_bytes(vbe.export_run(add().id, "bundle")[1])
+    with pytest.raises(vbe.InputError, match="Only the host can import"):
+        vbe.import_run(tmp_path / "run.zip", ANN)
 
 
 def test_a_deleted_runs_id_is_never_reused(add, home):

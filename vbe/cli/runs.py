@@ -22,7 +22,11 @@ Undo = Annotated[bool, typer.Option("--undo", help="Take it back.")]
 
 @app.command("list")
 def list_runs(
-    search: Annotated[str, typer.Option(help="Part of a run's name or owner.")] = "",
+    search: Annotated[
+        str, typer.Option(help="Words of a run's name or author, its number or its date.")
+    ] = "",
+    since: Annotated[str | None, typer.Option(metavar="DATE", help="From this day on, in UTC.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="DATE", help="Up to and with this day.")] = None,
     track: Annotated[str | None, typer.Option(help="privacy or purification.")] = None,
     benchmark: Annotated[str | None, typer.Option(help="Only entries of this benchmark.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=10**6, help="Runs on a page.")] = 20,
@@ -34,7 +38,13 @@ def list_runs(
     from vbe.report.table import Table
 
     runs, total = vbe.list_runs(
-        search=search, track=track, benchmark=benchmark, limit=limit, offset=(page - 1) * limit
+        search=search,
+        track=track,
+        benchmark=benchmark,
+        since=since,
+        until=until,
+        limit=limit,
+        offset=(page - 1) * limit,
     )
     if as_json:
         console.print_json({"total": total, "runs": [run.as_json() for run in runs]})

@@ -101,19 +101,23 @@ class Misheard:
 
 
 def worst_utterances(transcripts: Transcripts, count: int = 10) -> list[Misheard]:
+    return [
+        Misheard(
+            str(transcripts.utterance[at]),
+            int(transcripts.errors[at]),
+            int(transcripts.words[at]),
+            differences(transcripts, at),
+        )
+        for at in worst_first(transcripts)[:count]
+    ]
+
+
+def differences(transcripts: Transcripts, row: int) -> list[tuple[str, str]]:
     import jiwer
 
-    worst = []
-    for at in worst_first(transcripts)[:count]:
-        aligned = jiwer.process_words(str(transcripts.reference[at]), str(transcripts.hypothesis[at]))
-        said, heard = aligned.references[0], aligned.hypotheses[0]
-        differences = [
-            (
-                " ".join(said[c.ref_start_idx : c.ref_end_idx]),
-                " ".join(heard[c.hyp_start_idx : c.hyp_end_idx]),
-            )
-            for c in aligned.alignments[0]
-        ]
-        errors, words = int(transcripts.errors[at]), int(transcripts.words[at])
-        worst.append(Misheard(str(transcripts.utterance[at]), errors, words, differences))
-    return worst
+    aligned = jiwer.process_words(str(transcripts.reference[row]), str(transcripts.hypothesis[row]))
+    said, heard = aligned.references[0], aligned.hypotheses[0]
+    return [
+        (" ".join(said[c.ref_start_idx : c.ref_end_idx]), " ".join(heard[c.hyp_start_idx : c.hyp_end_idx]))
+        for c in aligned.alignments[0]
+    ]

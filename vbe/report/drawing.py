@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from vbe.report.plots import Plot
 
 PANEL_INCHES = (3.3, 2.6)
+LEGEND_INCHES = 0.3
 _INK = "#010203"  # black on paper; in a page it is swapped for the text's colour, light or dark
 _STYLE: dict[Any, Any] = {
     **dict.fromkeys(("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"), _INK),
@@ -23,6 +24,12 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "legend.frameon": False,
     "legend.fontsize": 8,
+    "legend.borderaxespad": 0,
+    "legend.borderpad": 0,
+    "legend.columnspacing": 0.9,
+    "legend.handlelength": 1.5,
+    "legend.handletextpad": 0.4,
+    "legend.labelspacing": 0.3,
     "text.parse_math": False,  # names are the user's text
     "svg.fonttype": "none",
     "pdf.fonttype": 42,
@@ -33,10 +40,11 @@ _DRAWING = threading.Lock()  # Matplotlib's settings are shared by all threads
 def svg(plot: Plot, inches: tuple[float, float] = PANEL_INCHES) -> str:
     """An element to put straight into a page."""
     buffer = io.StringIO()
-    with _figure(inches) as figure:
-        plot.draw(
-            figure.add_axes((0.6 / inches[0], 0.47 / inches[1], 1 - 0.7 / inches[0], 1 - 0.55 / inches[1]))
-        )
+    (width, height), left, bottom = inches, 0.6, 0.47 + LEGEND_INCHES
+    height += LEGEND_INCHES
+    with _figure((width, height)) as figure:  # placed by hand, as a layout engine draws everything twice
+        box = left / width, bottom / height, 1 - (left + 0.1) / width, 1 - (bottom + 0.08) / height
+        plot.draw(figure.add_axes(box))
         bare = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(buffer, format="svg", transparent=True, metadata=bare, dpi=150)
     text = buffer.getvalue()
@@ -47,7 +55,7 @@ def sheet(plots: Sequence[Plot], file_format: str) -> bytes:
     """The plots as one grid."""
     rows = [list(row) for _, row in groupby(plots, key=lambda plot: plot.row)]
     width, buffer = max(map(len, rows)), io.BytesIO()
-    with _figure((width * PANEL_INCHES[0], len(rows) * (PANEL_INCHES[1] + 0.2))) as figure:
+    with _figure((width * PANEL_INCHES[0], len(rows) * (PANEL_INCHES[1] + LEGEND_INCHES + 0.2))) as figure:
         figure.set_layout_engine("constrained")
         grid = figure.add_gridspec(len(rows), width)
         for y, row in enumerate(rows):

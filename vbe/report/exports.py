@@ -23,7 +23,7 @@ from vbe.report.sections import sections
 from vbe.report.table import Number, Table
 from vbe.store.bundles import bundle
 from vbe.store.records import Run
-from vbe.store.runs import HOST, Visitor, get_evidence, get_run
+from vbe.store.runs import HOST, Visitor, get_evidence, get_run, may_take_embeddings
 from vbe.tracks.evidence import Evidence
 from vbe.utility.base import measures
 
@@ -142,6 +142,15 @@ FORMATS: dict[str, tuple[str, Callable[[Run, Evidence], bytes]]] = {
     "analysis": (".analysis.zip", _analysis),
     "bundle": (".vbe.zip", bundle),
 }
+
+
+def formats_of(run: Run, visitor: Visitor) -> list[str]:
+    """Those in which the visitor can have this run."""
+    offered = {
+        "figures": any(m.metric in ("mean_disclosure", "arr") for m in run.metrics),
+        "bundle": may_take_embeddings(run, visitor),
+    }
+    return [name for name in FORMATS if offered.get(name, True)]
 
 
 def export_run(run_id: int, file_format: str, visitor: Visitor = HOST) -> tuple[str, bytes]:

@@ -17,9 +17,12 @@ GLOSSARY = {
     **CUES,
     "fusion": "all the cues of the voice combined",
 }
+# The longest first, since one term may begin with another.
+TERM = re.compile(
+    rf"(?<![\w-])({'|'.join(map(re.escape, sorted(GLOSSARY, key=len, reverse=True)))})(?![\w-])"
+)
 
 
 def terms_in(text: str) -> dict[str, str]:
-    return {
-        term: meaning for term, meaning in GLOSSARY.items() if re.search(rf"(?<![\w-]){term}(?![\w-])", text)
-    }
+    found = set(TERM.findall(text))
+    return {term: meaning for term, meaning in GLOSSARY.items() if term in found}

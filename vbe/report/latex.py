@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 
-from vbe.report.table import Cell, Number, Table
+from vbe.report.table import Cell, Table, parts_of
 
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -56,11 +56,8 @@ def latex_table(table: Table, about: str, label: str) -> str:
 
     def lines(row: Sequence[Cell]) -> str:
         """Intervals go under their values, or a wide table would be shrunk past reading."""
-        values, intervals = zip(
-            *(str(one).partition(" [")[::2] if isinstance(one, Number) else (one, "") for one in row),
-            strict=True,
-        )
-        below = " & ".join(one and rf"{{\scriptsize[{one}}}" for one in intervals)
+        values, intervals = zip(*map(parts_of, row), strict=True)
+        below = " & ".join(one and rf"{{\scriptsize{one}}}" for one in intervals)
         return f"{line(values)}[-3pt]\n{below} \\\\" if any(intervals) else line(values)
 
     terms = [f"{term}: {meaning}." for term, meaning in table.terms.items() if term[0].isupper()]

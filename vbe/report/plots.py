@@ -68,7 +68,7 @@ def overlaid_histograms(key: Sequence[str], runs: Mapping[str, Ranks]) -> Plot:
 
 
 def _rank_axes(axes: Axes, references: int, inputs: int) -> None:
-    axes.axhline(100 / references, color=GREY, linestyle="--", linewidth=1, label="uniform (chance)")
+    axes.axhline(100 / references, color=GREY, linestyle="--", linewidth=1, label="chance")
     axes.set(xscale="log", yscale="log", ylim=(min(50 / inputs, 50 / references), 150))
     axes.set(xlim=(references**-0.05, references**1.05))
     axes.set(xlabel="Rank of the true speaker", ylabel="Share of inputs (%)")
@@ -77,7 +77,17 @@ def _rank_axes(axes: Axes, references: int, inputs: int) -> None:
     axes.set_xticks(ticks, map(str, ticks))
     axes.yaxis.set_major_formatter("{x:g}")
     axes.minorticks_off()
-    axes.legend()
+    legend(axes)
+
+
+def legend(axes: Axes) -> None:
+    """Under the axis's label, where it can cover no curve, in two rows at most."""
+    from matplotlib.transforms import offset_copy
+
+    entries = len(axes.get_legend_handles_labels()[1])
+    below = offset_copy(axes.transAxes, axes.get_figure(root=True), y=-0.46)
+    columns = max(2, (entries + 1) // 2)
+    axes.legend(loc="upper center", bbox_to_anchor=(0.45, 0), bbox_transform=below, ncols=columns)
 
 
 def trade_off(points: Sequence[tuple[str, float, float]], front: Sequence[int], label: str) -> Plot:
@@ -90,7 +100,7 @@ def trade_off(points: Sequence[tuple[str, float, float]], front: Sequence[int], 
         axes.plot(wer[front], score[front], "o", color=COLOURS[1], markersize=5)
         axes.set(xlabel="Word error rate (%)", ylabel=label)
         axes.margins(0.1, 0.2)
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 0.93))
+        legend(axes)
         named = dict.fromkeys([*front[:12], *(range(len(wer)) if len(wer) <= 12 else ())])
         name_points(axes, [(points[at][0][:30], wer[at], score[at]) for at in named])
 

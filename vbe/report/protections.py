@@ -32,7 +32,7 @@ def protections_table(study: Study) -> Table:
         if m.metric == "threshold"
     )
     note = f"Thresholds: {', '.join(thresholds)}. {INTERVALS} A low ARR shows only that this purifier failed."
-    return Table("Protections against purifiers", *filled(rows), note, 2, explain_rows=False)
+    return Table("Protections against purifiers", *filled(rows), note, 2, explain_rows=False, named_by=1)
 
 
 def _row(run: Run, version: str, protection: str, speech: str) -> dict[str, Cell]:

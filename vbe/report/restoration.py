@@ -42,6 +42,10 @@ def _verifier_row(name: str, purified: Group, clean: Group) -> dict[str, Cell]:
     }
 
 
+def restored_counts(metrics: Sequence[Metric]) -> list[str]:
+    return [f"{_restored(group)} for {name}" for name, group in _verifiers(metrics).items()]
+
+
 def purifier_table(runs: Sequence[Run]) -> Table:
     """ARR for each run and verifier, with what is needed to read it."""
     verifiers = list(dict.fromkeys(name for run in runs for name in _verifiers(run.metrics)))

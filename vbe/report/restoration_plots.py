@@ -8,7 +8,7 @@ import numpy as np
 
 from vbe.corpus.records import VerifierScores
 from vbe.metrics.arr import arr_curve
-from vbe.report.plots import COLOURS, GREY, Plot
+from vbe.report.plots import COLOURS, GREY, Plot, legend
 from vbe.tracks.evidence import Evidence, Threshold
 
 if TYPE_CHECKING:
@@ -40,8 +40,8 @@ def _arr_against_threshold(verifier: str, scores: VerifierScores, threshold: flo
         axes.plot(thresholds, 100 * rates, color=RESTORED, label="restored (ARR)")
         axes.plot(thresholds, 100 * blocked, color=BLOCKED, linewidth=1, label="blocked")
         axes.vlines(threshold, -3, 103, color=GREY, linestyle="--", linewidth=1, label="threshold")
-        axes.set(xlabel="Threshold", ylabel="Share (%)", ylim=(-3, 118), yticks=range(0, 101, 20))
-        axes.legend(loc="upper center", ncols=3, borderaxespad=0, columnspacing=0.8, handlelength=1.2)
+        axes.set(xlabel="Threshold", ylabel="Share (%)", ylim=(-3, 103), yticks=range(0, 101, 20))
+        legend(axes)
 
     return Plot(f"{verifier}: ARR at other thresholds", draw, verifier)
 
@@ -65,6 +65,6 @@ def _purified_against_protected(verifier: str, scores: VerifierScores, threshold
             line(threshold, color=GREY, linestyle="--", linewidth=1)
         span = _span(scores, threshold)
         axes.set(xlabel="Score when protected", ylabel="Score when purified", xlim=span, ylim=span)
-        axes.legend()
+        legend(axes)
 
     return Plot(f"{verifier}: each utterance's scores", draw, verifier)

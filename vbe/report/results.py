@@ -7,7 +7,9 @@ from vbe.metrics.definitions import METRICS, Basis
 from vbe.metrics.row import Group, Metric, grouped
 from vbe.report.restoration import restoration_table
 from vbe.report.table import INTERVALS, Cell, Table, cell, number, titles
-from vbe.tracks.strongest import POOLED, SEVERAL, WORDS, strongest
+from vbe.tracks.strongest import POOLED, SEVERAL, WORDS, contenders, strongest
+
+SHORT = 6  # rows
 
 
 def main_tables(metrics: Sequence[Metric]) -> list[Table]:
@@ -21,6 +23,20 @@ def main_tables(metrics: Sequence[Metric]) -> list[Table]:
         _utility(metrics),
     )
     return [table for table in tables if table.rows]
+
+
+def leading_table(metrics: Sequence[Metric]) -> Table:
+    """The first of the main tables. A long one is cut down to each cue's best attack, and the headline's."""
+    first = main_tables(metrics)[0]
+    if len(first.cells) <= SHORT or any(m.metric == "arr" for m in metrics):
+        return first
+    bits = {m.attacker: m.value or 0 for m in metrics if m.metric == "mean_disclosure"}
+    tried = sorted(contenders(bits), key=lambda attacker: -bits[attacker])  # type: ignore[index]
+    best = {attacker[0]: attacker for attacker in reversed(tried)}
+    named = {m.attacker for m in metrics if m.metric.startswith("strongest_")}
+    chosen = [one for one in tried if one in named or one == best[one[0]]]
+    kept = [m for one in chosen for m in metrics if m.attacker in (one, (*one[:2], POOLED))]
+    return _disclosure(kept, "The best attack by each cue") if kept else first
 
 
 def detail_tables(metrics: Sequence[Metric]) -> list[Table]:

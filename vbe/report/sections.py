@@ -26,6 +26,7 @@ class Section:
     plots: Sequence[Plot] = ()
     caption: str = ""  # how to read the plots
     misheard: Sequence[analysis.Misheard] = ()
+    folded: bool = False  # in a page; never what warns
 
 
 def sections(run: Run, evidence: Evidence) -> list[Section]:
@@ -39,7 +40,8 @@ def sections(run: Run, evidence: Evidence) -> list[Section]:
         text = "How often the true speaker came at each rank. Guessing would lie on the dashed line."
         verdict = leak(run.metrics) if run.track == "privacy" else ""
         found += [
-            Section("Rank histograms", verdict, detail_tables(run.metrics), drawn, text),
+            Section("Rank histograms", verdict, plots=drawn, caption=text),
+            Section("More figures", tables=detail_tables(run.metrics)),
             _exposure(run, evidence),
         ]
     if run.track == "privacy" and (further := further_tables(run.metrics)):

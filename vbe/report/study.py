@@ -73,6 +73,7 @@ def systems_table(study: Study, *, fitted: bool = False) -> Table:
         _note(study, fitted),
         3,
         explain_rows=False,
+        named_by=1,
     )
 
 

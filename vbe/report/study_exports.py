@@ -26,12 +26,15 @@ def study_files(study: Study, *, fitted: bool = False) -> Iterator[tuple[str, by
     """The table in three forms, the methods, each figure as PDF and PNG, and a LaTeX document of them all."""
     summary, *figures, methods = study_sections(study, fitted=fitted)
     [table] = summary.tables
-    yield "table.csv", table_csv(table)
+    caveats = f"{summary.text} {table.note}".strip()
+    # In every row, so that they outlast sorting, filtering and copying.
+    noted = replace(table, columns=[*table.columns, "Notes"], cells=[[*row, caveats] for row in table.cells])
+    yield "table.csv", table_csv(noted)
     yield (
         "table.tex",
         (
             "% Needs \\usepackage{booktabs,adjustbox}\n"
-            + latex.latex_table(replace(table, note=f"{summary.text} {table.note}"), study.name, "systems")
+            + latex.latex_table(replace(table, note=caveats), study.name, "systems")
         ).encode(),
     )
     verdict, method = markdown.escaped(summary.text), markdown.escaped(methods.text)

@@ -30,16 +30,24 @@ class Number:
     high: float | None = None
     places: int = 2
 
-    def __str__(self) -> str:
-        """As in `1.30 [1.02, 1.61]`."""
+    @property
+    def parts(self) -> tuple[str, str]:
+        """As in `1.30` and `[1.02, 1.61]`. The second is empty where there is no interval."""
         value, low, high = (
             UNDEFINED if one is None else f"{one:z.{self.places}f}"
             for one in (self.value, self.low, self.high)
         )
-        return value if self.low is None else f"{value} [{low}, {high}]"
+        return value, "" if self.low is None else f"[{low}, {high}]"
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, self.parts))
 
 
 Cell = str | Number
+
+
+def parts_of(cell: Cell) -> tuple[str, str]:
+    return cell.parts if isinstance(cell, Number) else (cell, "")
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,7 @@ class Table:
     note: str = ""
     labels: int = 1  # how many columns on the left are words, not numbers
     explain_rows: bool = True  # False where those words are the user's own
+    named_by: int = 0  # the column that tells the rows apart
 
     @property
     def rows(self) -> list[list[str]]:

@@ -17,7 +17,7 @@ from vbe.progress import SILENT
 from vbe.settings import DEFAULTS
 from vbe.store.database import reading
 from vbe.store.records import Run
-from vbe.store.runs import checked_name, get_evidence, get_run, save
+from vbe.store.runs import HOST, Visitor, checked_name, get_evidence, get_run, require_host, save
 from vbe.tracks.evidence import KINDS, Evidence
 from vbe.tracks.measure import completed, measure
 from vbe.tracks.outcome import Outcome, rows
@@ -42,8 +42,9 @@ def recompute_run(run_id: int) -> list[Metric]:
     return rows(measure(track, completed(track, get_evidence(run_id))))
 
 
-def import_run(path: str | Path) -> Run:
+def import_run(path: str | Path, visitor: Visitor = HOST) -> Run:
     """Store a bundle's run if its evidence gives its figures. It never enters a board."""
+    require_host(visitor, "import a run")
     path = Path(path).expanduser()
     try:
         about, evidence = _read(path)

@@ -1,9 +1,9 @@
 """Hearing a run's excerpts: only on the owner's own machine, and only while the audio is what was scored."""
 
 import numpy as np
-import soundfile
 
 from vbe.corpus.audio import load_audio
+from vbe.corpus.decoding import Unusable
 from vbe.corpus.speech import Utterance
 from vbe.errors import InputError, NotAllowed
 from vbe.store import clips
@@ -34,7 +34,7 @@ def checked_wave(utterance: Utterance) -> np.ndarray:
         if not utterance.path.is_file():
             raise InputError(f"This audio has been moved or deleted: put it back at {utterance.path}.")
         wave = load_audio(utterance)
-    except (soundfile.SoundFileError, OSError) as error:
+    except (Unusable, OSError) as error:
         raise InputError(f"{utterance.path} can no longer be read as audio.") from error
     if digest(wave) != utterance.digest:
         raise InputError(f"{utterance.path} has changed since the run, so it is not played.")

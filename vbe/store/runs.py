@@ -1,9 +1,9 @@
 """Saving, finding and changing runs. Every function checks what the visitor may do."""
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -111,16 +111,39 @@ def list_runs(
     track: str | None = None,
     benchmark: str | None = None,
     owner: str | None = None,
+    since: date | str | None = None,
+    until: date | str | None = None,
     limit: int = 50,
     offset: int = 0,
 ) -> tuple[list[RunSummary], int]:
-    """A page of the runs that the visitor may see, newest first, and how many match in all."""
+    """A page of the runs that the visitor may see, newest first, and how many match in all.
+
+    Each word of `search` must be in a run's name or author, or be its number, track, date or time. `since`
+    and `until` are the first and the last day, in UTC.
+    """
+    days = _day(since), _day(until)
     equal = {
         key: value for key, value in (("track", track), ("benchmark", benchmark), ("owner", owner)) if value
     }
     with reading() as connection:
-        found, total = queries.page(connection, visitor, search.strip(), equal, limit, offset)
+        found, total = queries.page(connection, visitor, search, equal, days, limit, offset)
     return [RunSummary(**row) for row in found], total
+
+
+def _day(day: date | str | None) -> date | None:
+    try:
+        return datetime.fromisoformat(str(day)).date() if day else None
+    except ValueError as error:
+        raise InputError(f"{day!r} is not a date such as 2027-01-31.") from error
+
+
+def get_metrics(run_ids: Sequence[int], names: Sequence[str], visitor: Visitor) -> dict[int, list[Metric]]:
+    """Some metrics of many runs at once. A run that the visitor may not see is left out."""
+    found: dict[int, list[Metric]] = {}
+    with reading() as connection:
+        for row in map(dict, queries.named_metrics(connection, run_ids, names, visitor)):
+            found.setdefault(row.pop("run_id"), []).append(Metric(**row))
+    return found
 
 
 def get_evidence(run_id: int, visitor: Visitor = HOST, *, embeddings: bool = True) -> Evidence:

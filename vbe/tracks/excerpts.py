@@ -13,6 +13,7 @@ import numpy as np
 import soundfile
 
 from vbe.corpus.audio import SAMPLE_RATE, load_audio
+from vbe.corpus.decoding import Unusable
 from vbe.corpus.records import VerifierScores
 from vbe.corpus.speech import Corpus, Utterance
 from vbe.home import location
@@ -120,7 +121,7 @@ def _clip(utterance: Utterance) -> Clip:
     """Uploads, unpacked archives and the baselines' output lie in folders that are soon emptied."""
     path = utterance.path.resolve()
     if any(path.is_relative_to(folder.resolve()) for folder in (Path(tempfile.gettempdir()), location())):
-        with suppress(soundfile.SoundFileError, OSError):  # a lost file must not cost a finished run
+        with suppress(Unusable, OSError):  # a lost file must not cost a finished run
             if digest(wave := load_audio(utterance)) == utterance.digest:
                 return Clip(utterance, encoded(wave, "FLAC"))
     return Clip(replace(utterance, path=path))
