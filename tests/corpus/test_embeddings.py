@@ -1,11 +1,14 @@
 import contextlib
+import json
 import pickle
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as parquet
 import pytest
+import safetensors.torch
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
@@ -76,7 +79,45 @@ def utt_level(folder):
     return folder
 
 
+def by_id(folder, suffix):
+    path, tensors = (
+        folder / f"e.{suffix}",
+        {u: torch.tensor(v[None]) for u, v in zip(IDS, VECTORS, strict=True)},
+    )
+    if suffix == "npz":
+        np.savez(path, **dict(zip(IDS, VECTORS, strict=True)))
+    elif suffix == "json":
+        path.write_text(json.dumps(dict(zip(IDS, VECTORS.tolist(), strict=True))))
+    else:
+        (torch.save if suffix == "pt" else safetensors.torch.save_file)(tensors, path)
+    (folder / "utt2spk").write_text("\n".join(map(" ".join, zip(IDS, SPEAKERS, strict=True))))
+    return path
+
+
+def one_file_each(folder, save=np.save, suffix="npy"):
+    for utterance, speaker, vector in zip(IDS, SPEAKERS, VECTORS, strict=True):
+        (folder / speaker).mkdir()
+        save(folder / speaker / f"{utterance}.{suffix}", vector)
+    return folder
+
+
+def plurals(folder):
+    np.savez(folder / "e.npz", utterances=IDS, speakers=SPEAKERS, embeddings=VECTORS)
+    return folder / "e.npz"
+
+
+def records(folder):
+    rows = zip(IDS, SPEAKERS, VECTORS.tolist(), strict=True)
+    (folder / "e.jsonl").write_text("\n".join(json.dumps({"id": u, "spk": s, "emb": v}) for u, s, v in rows))
+    return folder / "e.jsonl"
+
+
 WRITERS = {
+    **{f"{suffix} by id": partial(by_id, suffix=suffix) for suffix in ("npz", "pt", "json", "safetensors")},
+    "npy folder": one_file_each,
+    "pt folder": lambda f: one_file_each(f, lambda path, v: torch.save(torch.tensor(v), path), "pt"),
+    "plural names": plurals,
+    "json lines": records,
     "npz": npz,
     "npz of bytes and doubles": lambda f: npz(
         f, utterance=np.array(IDS, "S"), embedding=VECTORS[:, None].astype(float)
@@ -106,7 +147,10 @@ def test_every_format_gives_the_same_vectors(tmp_path, form):
     np.testing.assert_array_equal(found.embedding, VECTORS[[1, 0, 2]], strict=True)
 
 
-@given(form=st.sampled_from(sorted(WRITERS.keys() - {"utt-level", "kaldi folder"})), data=st.data())
+@given(
+    form=st.sampled_from(sorted(WRITERS.keys() - {"utt-level", "kaldi folder", "npy folder", "pt folder"})),
+    data=st.data(),
+)
 def test_damage_gives_a_sentence_or_sound_vectors(tmp_path_factory, form, data):
     path = WRITERS[form](tmp_path_factory.mktemp("damage"))
     whole = path.read_bytes()
@@ -171,6 +215,8 @@ def test_decimal_commas_inside_one_cell(tmp_path, write):
 def test_nothing_is_unpickled_or_run(tmp_path, refusal):
     trap = Trap(tmp_path / "ran")
     assert "never loaded" in refusal(read_embeddings, npz(tmp_path, speaker=np.array([trap] * 3)))
+    np.save(tmp_path / "x.npy", {"u": trap})
+    assert "never loaded" in refusal(read_embeddings, tmp_path / "x.npy")
     (tmp_path / "x.ark").write_bytes(b"u PKL" + pickle.dumps(trap))
     assert "plain vector" in refusal(read_embeddings, tmp_path / "x.ark")
     (tmp_path / "x.scp").write_text(f"u touch {trap.path} |")

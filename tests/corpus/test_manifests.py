@@ -104,7 +104,7 @@ def test_segments_of_a_long_recording(tmp_path, write, read, tone):
     [
         ({"wav.scp": "a a.wav\na b.wav"}, "line 2: a is listed twice"),
         ({"wav.scp": "a a.wav", "utt2spk": "a ann lee"}, "should read '<utterance> <speaker>'"),
-        ({"wav.scp": "a a.wav", "utt2spk": "a ann".encode("utf-16")}, "save it as UTF-8"),
+        ({"wav.scp": "a a.wav", "utt2spk": "a Дмитрий".encode("cp1251")}, "another encoding"),
         ({"wav.scp": "x gone.wav"}, "gone.wav, which is not found"),
         ({"wav.scp": "x a\0b"}, "not found"),
         ({"wav.scp": "a a.wav", "segments": "u a 2 1"}, "a later end"),
@@ -114,7 +114,8 @@ def test_segments_of_a_long_recording(tmp_path, write, read, tone):
         ({"m.csv": "path,speaker\na.wav,ann\na.wav,bo"}, "two rows that differ"),
         ({"m.csv": "path,speaker\n,ann"}, "names no file"),
         ({"m.csv": "path,speaker\na.wav,ann", "n.csv": "path,speaker\na.wav,bo"}, "several manifests"),
-        ({"m.tsv": 'path\tspeaker\ttext\na.wav\tann\t"Hi\nb.wav\tbo\tBye"\n'}, "quote"),
+        ({"m.csv": 'path,speaker,text\na.wav,ann,"Hi\nb.wav,bo,Bye"\n'}, "quote"),
+        ({"metadata.jsonl": '{"file_name": "a.wav"}\n{"file_name": '}, "not JSON (Expecting value: line 2"),
     ],
 )
 def test_bad_lists(tmp_path, write, read, refusal, lists, cause):

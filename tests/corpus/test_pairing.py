@@ -74,8 +74,48 @@ def test_a_pattern_need_only_fit_one_version(tmp_path, write, read):
 
 
 def test_nothing_pairs(tmp_path, write, read, refusal):
-    a, b = write(tmp_path / "a", "ann_1.wav"), write(tmp_path / "b", "ann_1_anon.wav")
+    a, b = write(tmp_path / "a", "ann_1.wav ann_2.wav"), write(tmp_path / "b", "bo_1.wav bo_2.wav")
     assert "has ann_1 and" in refusal(read, a, b)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("{s}_{n}", "{s}_{n}_anon"),
+        ("{s}_{n}", "anon_{s}_{n}"),
+        ("{s}_{n}", "b3-{s}_{n}.mc_0.8"),
+        ("{s}_{n}", "{S}_{n}"),
+        ("{s}_{n}_orig", "{s}_{n}"),
+        ("{s}_{n}_clean", "{s}_{n}_mcadams"),
+        ("{s}/{n}", "{S}/anon_{n}"),
+        ("{s}/{n}", "{s}_{n}"),
+    ],
+)
+def test_names_that_differ_pair_where_one_reading_fits(tmp_path, write, read, ours, theirs):
+    names = [
+        [form.format(s=s, S=s.upper(), n=n) + ".wav" for s in ("ann", "bo") for n in "12"]
+        for form in (ours, theirs)
+    ]
+    a, b = read(write(tmp_path / "a", names[0]), write(tmp_path / "b", names[1]))
+    assert [u.path for u in b.utterances] == [tmp_path / "b" / name for name in names[1]]
+    assert rows(b) == rows(a) == rows(read(tmp_path / "a"))
+    assert "4 names were paired though they differ" in b.notes[0]
+
+
+def test_names_that_pair_in_two_ways_are_refused(tmp_path, write, read, refusal):
+    a, b = write(tmp_path / "a", "x/1.wav y/2.wav x/3.wav"), write(tmp_path / "b", "1_2.wav")
+    assert "two ways" in refusal(read, a, b)
+
+
+def test_case_that_tells_files_apart_is_kept(tmp_path, write, read):
+    a, b = (write(tmp_path / name, "ann/x.wav bo/X.wav") for name in "ab")
+    assert rows(read(a, b)[1]) == [("X", "bo", None), ("x", "ann", None)]
+
+
+def test_a_lists_own_ids_do_not_keep_its_files_from_pairing(tmp_path, write, read):
+    a = write(tmp_path / "a", "x.wav y.wav", {"m.csv": "ID,wav,spk_id\n1,x.wav,ann\n2,y.wav,bo"})
+    b = read(a, write(tmp_path / "b", "x.wav y.wav"))[1]
+    assert [(u.speaker, u.path.name) for u in b.utterances] == [("ann", "x.wav"), ("bo", "y.wav")]
 
 
 def test_conflicting_speakers_are_an_error_but_other_names_are_not(tmp_path, write, read, refusal):

@@ -77,7 +77,7 @@ def test_dev_never_borrows_the_test_enrolment(tree, refusal):
     [
         ("", "is empty"),
         ("ann testt1", "should read"),
-        ("ann testt1 1", "write target or nontarget"),
+        ("ann testt1 2", "write target or nontarget"),
         ("ann testt1 nontarget", "its own speaker"),
         ("bo testt1 target", "also given as ann"),
         ("ann x target\nann x nontarget", "its own speaker"),

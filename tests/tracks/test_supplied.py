@@ -154,3 +154,75 @@ def test_a_total_leak_is_never_called_perfect(tmp_path, speakers, verdict):
 def test_too_many_speakers_are_refused(tmp_path):
     with pytest.raises(vbe.InputError, match="too many to rank"):
         vbe.evaluate_embeddings(vectors_file(tmp_path / "v.npz", speakers=25_001, each=2))
+
+
+def test_a_kaldi_folder_of_x_vectors(data):
+    run = vbe.evaluate_embeddings(data / "vpc2020/xvectors", lists=data / "vpc2020/lists", store=False)
+    rates = [run.metric("embeddings", "lazy-informed", "eer", f"libri_test_trials_{g}").value for g in "fm"]
+    assert rates == pytest.approx([0.2956, 0.2915], abs=5e-5)
+
+
+def test_vectors_pair_under_longer_names(tmp_path):
+    plain, original = vectors(noise=3, seed=1), vectors(noise=0.2)
+    clean = vbe.evaluate_embeddings(plain, original=original, store=False)
+    longer = original | {"utterance": [f"{name}_orig.wav" for name in original["utterance"]]}
+    run = vbe.evaluate_embeddings(plain, original=longer, store=False)
+    assert run.metrics == clean.metrics
+    assert "were paired" in run.warnings[0]
+
+
+# At 0.5 one target in four is missed, and one non-target in four let in.
+PAIRS = [("a1", "a2", 0.9), ("a1", "a3", 0.8), ("b1", "b2", 0.7), ("c1", "c2", 0.4)]
+PAIRS += [("a1", "b1", 0.6), ("a2", "b2", 0.3), ("b1", "c2", 0.2), ("c1", "a3", 0.1)]
+
+
+@pytest.mark.parametrize(
+    ("trial", "score"),
+    [
+        ("{bit} {a}.wav {b}.wav", "{a}.wav {b}.wav {score}"),
+        ("{bit} {a}.wav {b}.wav", "{score} {a} {b}"),
+        ("{a} {b} {word}", "{a} {b} {score}"),
+        (None, "{a} {b} {bit} {score}"),
+        (None, "{a}\t{b}\t{score}\t{word}"),
+        (None, "{bit},{a},{b},{score}"),
+    ],
+)
+def test_trials_of_utterance_against_utterance(tmp_path, trial, score):
+    def written(name, form):
+        fields = ((a, b, x, a[0] == b[0]) for a, b, x in PAIRS)
+        lines = [
+            form.format(a=a, b=b, score=x, bit=int(t), word="non" * (not t) + "target")
+            for a, b, x, t in fields
+        ]
+        (tmp_path / name).write_text("\n".join(lines))
+        return tmp_path / name
+
+    run = vbe.evaluate_scores(written("out.txt", score), lists=trial and written("mine.txt", trial))
+    assert [m.value for m in run.metrics if m.metric == "eer"] == [0.25]
+    assert vbe.recompute_run(run.id) == list(run.metrics)
+    assert not run.warnings
+
+
+def test_pairs_that_lack_scores_or_contradict_each_other(tmp_path):
+    (tmp_path / "trials").write_text("".join(f"{int(a[0] == b[0])} {a} {b}\n" for a, b, _ in PAIRS))
+    (tmp_path / "scores").write_text("".join(f"{a} {b} {x}\n" for a, b, x in PAIRS[1:]))
+    assert "1 trials" in vbe.evaluate_scores(tmp_path).warnings[0]
+    with pytest.raises(vbe.InputError, match="takes your own scores"):
+        vbe.evaluate_embeddings(vectors(), lists=tmp_path)
+    with pytest.raises(vbe.InputError, match="If it is the list of trials"):
+        vbe.evaluate_scores(tmp_path / "trials")
+    (tmp_path / "trials").write_text("1 a1 a2\n1 a1 a3\n0 a2 a3")
+    with pytest.raises(vbe.InputError, match="target trials join it to"):
+        vbe.evaluate_scores(tmp_path)
+
+
+def test_a_sparse_table_costs_what_its_rows_do(tmp_path):
+    random = np.random.default_rng(0)
+    rows = [
+        [f"u{n}", f"s{n % 500}", f"s{(n + step) % 500}", random.normal(2 * (not step))]
+        for n in range(4000)
+        for step in (0, 1 + n % 499)
+    ]
+    run = vbe.evaluate_scores(scores_file(tmp_path, rows))
+    assert values(run)["eer"] == pytest.approx(0.159, abs=0.02)
+    assert sum(len(content) for _, content in vbe.get_evidence(run.id).files()) < 50 * len(rows)

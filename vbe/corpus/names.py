@@ -1,15 +1,16 @@
-"""Utterance ids from file names, and how the ids of several versions are matched.
+"""Utterance ids from file names.
 
 A trail is a file's folders and its name without the extension. Where file names repeat, as with `001.wav`
 under each speaker, more of the trail tells them apart.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from vbe.corpus.source import printable
+from vbe.corpus.text import printable
+from vbe.errors import InputError
 
 Trail = tuple[str, ...]
 
@@ -18,6 +19,7 @@ OFTEN_CONVERTED = {".m4a", ".aac", ".wma", ".webm", ".mp4", ".amr", ".3gp", ".mk
 AUDIO_SUFFIXES = {".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".sph", *OFTEN_CONVERTED}
 LIBRISPEECH = re.compile(r"(\d+)(?:-(\d+)-0\d{3}|_(\d+)_0\d{5})(?!\d)")  # also LibriTTS and MLS
 VOXCELEB = re.compile(r"(id\d{5})[-_/]([\w-]{11})[-_/]\d{5}(?!\d)")
+AUDIO_FOLDER = re.compile(r"(wav|audio|flac|clip|mp3|speech|recording)\w*", re.IGNORECASE)
 VCTK = re.compile(r"(p\d{3}|s5)_\d{3}(_mic[12])?$")
 
 
@@ -35,9 +37,9 @@ def trail_of(name: str | Path) -> Trail:
 def ids_of(trails: Sequence[Trail]) -> list[str]:
     """File names, with as many folders as it takes to tell all of them apart."""
     # These corpora number their files once, so a name that repeats there is a duplicate.
-    free = [trail for trail in trails if not _is_standard(trail[-1])]
-    depth = _depth(free)
-    return [trail[-1] if _is_standard(trail[-1]) else "/".join(trail[-depth:]) for trail in trails]
+    free = [trail for trail in trails if not is_standard(trail[-1])]
+    depth = depth_of(free)
+    return [trail[-1] if is_standard(trail[-1]) else "/".join(trail[-depth:]) for trail in trails]
 
 
 def recording_of(utterance: str, speaker: str = "") -> str:
@@ -50,37 +52,42 @@ def recording_of(utterance: str, speaker: str = "") -> str:
     return "/".join(folders[folders.index(speaker) :]) if speaker in folders[:-1] else ""
 
 
+def person_of(speaker: str, *names: str) -> str:
+    """Kaldi's and SpeechBrain's recipes take each LibriSpeech chapter, such as 61-70970, for a speaker."""
+    chapter = re.fullmatch(r"(\d+)[-_](\d{3,})", speaker)
+    named = chapter and any(recording_of(name) == f"{chapter[1]}-{chapter[2]}" for name in names)
+    return chapter[1] if chapter and named else speaker
+
+
+def loosely(name: str) -> str:
+    """Equal for names that differ as slips of typing do."""
+    return unicodedata.normalize("NFKC", name).casefold().strip(" .,;\"'")
+
+
+def require_one_spelling(names: Iterable[str], origin: str) -> None:
+    """Taken for two people, Ann and ann would each be the other's best impostor."""
+    first: dict[str, str] = {}
+    for name in sorted(set(names)):
+        if (other := first.setdefault(loosely(name), name)) != name:
+            raise InputError(
+                f"{origin} has both {other!r} and {name!r}; spell them alike, or if they are not the same, "
+                "less alike."
+            )
+
+
 def sentence_of(utterance: str) -> str:
     """An id without its folders, and without the microphone that VCTK adds."""
     last = utterance.rpartition("/")[2]
     return last.removesuffix(match[2] or "") if (match := VCTK.match(last)) else last
 
 
-def match_keys(versions: Sequence[Mapping[str, Trail]]) -> list[dict[str, Trail]]:
-    """For each version's ids, keys that are equal just where two versions hold the same utterance.
-
-    The keys are chosen for all versions at once, because an id depends on which other files lie beside it.
-    """
-    groups: dict[str, list[dict[str, Trail]]] = defaultdict(lambda: [{} for _ in versions])
-    for index, version in enumerate(versions):
-        for name, (*folders, last) in version.items():
-            either_microphone = sentence_of(last)
-            groups[either_microphone][index][name] = (*folders, either_microphone)
-    keys: list[dict[str, Trail]] = [{} for _ in versions]
-    for group in groups.values():
-        in_every_id = min(name.count("/") + 1 for version in group for name in version)
-        depth = max(in_every_id, *(_depth(list(version.values())) for version in group))
-        for version, found in zip(group, keys, strict=True):
-            found.update({name: trail[-depth:] for name, trail in version.items()})
-    return keys
-
-
-def _depth(trails: Sequence[Trail]) -> int:
+def depth_of(trails: Sequence[Trail]) -> int:
+    """How much of these trails it takes to tell them apart."""
     depth, distinct = 1, len(set(trails))
     while len({trail[-depth:] for trail in trails}) < distinct:
         depth += 1
     return depth
 
 
-def _is_standard(name: str) -> bool:
+def is_standard(name: str) -> bool:
     return bool(LIBRISPEECH.match(name) or VCTK.match(name))

@@ -49,5 +49,6 @@ def open_training(
         distinct = {u.digest: u for part in parts for u in part.utterances}
         utterances = tuple(sorted(distinct.values(), key=lambda u: (u.id, u.digest)))
         left_out = tuple(item for part in parts for item in part.left_out)
+        notes = tuple(note for part in parts for note in part.notes)
         genders = {speaker: gender for part in parts for speaker, gender in part.genders.items()}
-        yield Corpus(parts[0].root, parts[0].layout, utterances, genders, left_out) if parts else None
+        yield Corpus(parts[0].root, parts[0].layout, utterances, genders, left_out, notes) if parts else None

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from vbe.corpus.discovery.labels import Labels, Trust, by_pattern, settle, unclear
 from vbe.corpus.discovery.search import Found
-from vbe.corpus.names import Trail, match_keys, trail_of
+from vbe.corpus.matching import match_keys, told
+from vbe.corpus.names import Trail, trail_of
 from vbe.corpus.source import relative
 from vbe.corpus.speech import Corpus, LeftOut, Utterance
 from vbe.errors import InputError
@@ -88,13 +89,16 @@ def leave_out(corpus: Corpus, reasons: Mapping[Utterance, str]) -> Corpus:
 
 
 def file_name(utterance: Utterance, corpus: Corpus) -> str:
-    name = relative(utterance.path, corpus.root)
+    inside = utterance.path.is_relative_to(corpus.root)
+    name = relative(utterance.path, corpus.root if inside else utterance.path.parent)
     return f"{utterance.id} in {name}" if utterance.span else name
 
 
 def _with_shared_ids(corpora: Mapping[str, Corpus], known: Mapping[str, str]) -> dict[str, Corpus]:
-    trails = [{u.id: _trail(u) for u in corpus.utterances} for corpus in corpora.values()]
-    keys = match_keys([{name: trail_of(name) for name in known}, *trails])
+    listed = {name: trail_of(name) for name in known}
+    keys = match_keys([listed, *({u.id: _trail(u) for u in c.utterances} for c in corpora.values())])
+    if not set.intersection(*(set(one.values()) for one in keys[1:])):  # a list's ids may be its own
+        keys = match_keys([listed, *map(_file_trails, corpora.values())])
     ids: dict[Trail, str] = {}
     used: set[str] = set()
     for version in keys:
@@ -106,13 +110,19 @@ def _with_shared_ids(corpora: Mapping[str, Corpus], known: Mapping[str, str]) ->
     renamed = {}
     for (name, corpus), version in zip(corpora.items(), keys[1:], strict=True):
         utterances = (replace(u, id=ids[version[u.id]]) for u in corpus.utterances)
-        renamed[name] = replace(corpus, utterances=tuple(sorted(utterances, key=lambda u: u.id)))
+        notes = (*corpus.notes, *told((own, ids[key]) for own, key in version.items()))
+        renamed[name] = replace(corpus, utterances=tuple(sorted(utterances, key=lambda u: u.id)), notes=notes)
     return renamed
 
 
 def _trail(utterance: Utterance) -> Trail:
     own, file = trail_of(utterance.id), trail_of(utterance.path)
     return file if file[-len(own) :] == own else own
+
+
+def _file_trails(corpus: Corpus) -> dict[str, Trail]:
+    whole = len({u.path for u in corpus.utterances}) == len(corpus.utterances)
+    return {u.id: trail_of(u.path) if whole else _trail(u) for u in corpus.utterances}
 
 
 def _pattern_name(utterance: Utterance, corpus: Corpus) -> str:

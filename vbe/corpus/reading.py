@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from vbe.corpus.check import check
-from vbe.corpus.discovery.search import Found, find
+from vbe.corpus.discovery.search import SPEECH, Found, find
 from vbe.corpus.pairing import keep_shared, pair, speaker_labels
 from vbe.corpus.source import open_source
 from vbe.corpus.speech import Corpus
@@ -30,7 +30,9 @@ def open_speech(
     gives speakers by utterance id, and overrides all else. Audio from an archive is gone after the block.
     """
     with ExitStack() as stack:
-        opened = {name: stack.enter_context(open_source(path, limits)) for name, path in sources.items()}
+        opened = {
+            name: stack.enter_context(open_source(path, limits, SPEECH)) for name, path in sources.items()
+        }
         versions = {name: find(source) for name, source in opened.items()}
         yield prepare(versions, speakers, known or {}, limits, progress)
 
@@ -38,7 +40,7 @@ def open_speech(
 @contextmanager
 def find_speech(path: Path, *, speakers: str | None = None, limits: Limits = DESKTOP) -> Iterator[Corpus]:
     """The utterances at `path`, unchecked. A speaker that is not known is ""."""
-    with open_source(path, limits) as source:
+    with open_source(path, limits, SPEECH) as source:
         found = find(source)
         labels = speaker_labels([found], speakers, {})
         utterances = tuple(replace(u, speaker=labels.get(u.id, "")) for u in found.corpus.utterances)
@@ -70,4 +72,6 @@ def prepare(
         raise InputError(f"No utterance has usable audio in all of {names}; repair their files.")
     for name, corpus in corpora.items():
         progress.note(f"{name}: {corpus.describe()} ({corpus.layout} layout)")
+        for note in corpus.notes:
+            progress.note(note)
     return corpora

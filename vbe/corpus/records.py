@@ -1,4 +1,4 @@
-"""What users bring besides audio. Every field is an array, so a run stores these as they are."""
+"""What users bring besides audio. A run stores these as they are."""
 
 from dataclasses import dataclass
 
@@ -13,16 +13,30 @@ class Embeddings:
     speaker: np.ndarray
     embedding: np.ndarray
     recording: np.ndarray  # "" where it is not known
+    notes: tuple[str, ...] = ()  # how the files were read, where the user might expect otherwise
 
 
 @dataclass(frozen=True)
 class ScoreTable:
-    """How alike each input (row) and each reference speaker (column) are. NaN where no score was given."""
+    """How alike some inputs (rows) and references (columns) are. A reference is a speaker or an utterance."""
 
     utterance: np.ndarray  # sorted
     speaker: np.ndarray  # each input's true speaker; "" when it is known only to be none of the references
     reference: np.ndarray  # sorted
+    row: np.ndarray  # from here on, one entry a score, sorted by row and then column
+    column: np.ndarray
     score: np.ndarray
+    enrolled: np.ndarray | str = ""  # each reference's speaker, where the references are utterances
+    unscored: int = 0  # trials of their list that have no score
+
+    @property
+    def paired(self) -> bool:
+        """Whether its trials are of utterance against utterance."""
+        return isinstance(self.enrolled, np.ndarray)
+
+    @property
+    def reference_speaker(self) -> np.ndarray:
+        return self.enrolled if isinstance(self.enrolled, np.ndarray) else self.reference
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,18 @@
 """One input as the user gave it (a folder, an archive or a file), and what may be read from it."""
 
+import gzip
 import os
 import tempfile
-import unicodedata
+import zlib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from vbe.corpus.archives import is_archive, unpack
+from vbe.corpus.text import NotText, decode, printable
 from vbe.errors import InputError
 from vbe.limits import GIGABYTE, MAX_LISTS, Limits
 
@@ -21,6 +23,8 @@ class Source:
     boundary: Path  # all that was given; a confined source reads nothing beyond it
     label: str  # what messages call the boundary
     limits: Limits
+    takes: str  # the forms that are read, for a message about a file of another kind
+    cleanup: ExitStack  # ends when the source is closed
     unpacked: bool = False  # the boundary is a temporary folder, whose neighbours are not the user's
     text_bytes: Counter[Path] = field(default_factory=Counter)  # of the lists read so far
 
@@ -40,6 +44,11 @@ class Source:
                 self.admit_files(len(found), self.path)
         return sorted(found, key=str)
 
+    @cached_property
+    def scratch(self) -> Path:
+        """A temporary folder for what has to be taken out of a file."""
+        return Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="vbe-"))).resolve()
+
     def named(self, name: str) -> list[Path]:
         return [file for file in self.files if file.name == name]
 
@@ -49,10 +58,16 @@ class Source:
 
     def siblings(self, folder: Path) -> list[Path]:
         """The folders beside `folder`, as far as they may be read."""
-        if not self.allows(folder.parent) or (self.unpacked and folder == self.boundary):
+        if not self.allows(folder.parent) or (self.unpacked and self.boundary.is_relative_to(folder)):
             return []
         with self.reading(folder.parent):
             return sorted(path for path in folder.parent.iterdir() if self.allows(path) and path.is_dir())
+
+    def files_in(self, folder: Path) -> list[Path]:
+        """Those directly in a folder, which may lie outside what was given unless that is confined."""
+        with self.reading(folder):
+            entries = sorted(folder.iterdir()) if self.allows(folder) else []
+        return [path for path in entries if not _is_litter(path.name) and self.holds(path)]
 
     def name(self, path: Path | None = None) -> str:
         """What a message calls `path`. It never shows a temporary folder, nor a server's."""
@@ -105,20 +120,35 @@ class Source:
             )
         return lists
 
-    def text(self, path: Path) -> str:
-        with self.reading(path):
-            if (size := path.stat().st_size) > 2**12:  # small files cannot add up to much
-                self.text_bytes[path] = size
-                self.admit(10 * self.text_bytes.total(), path)  # parsed, text takes about ten times its size
-            return normal(path.read_text(encoding="utf-8-sig"))
+    def text(self, path: Path, *, streamed: bool = False) -> str:
+        """Parsed, text takes about ten times its size. Far less is kept of a table that is `streamed`."""
+        with self.reading(path), (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+            data = bytearray()
+            while chunk := file.read(2**24):
+                data += chunk
+                self.admit(3 * len(data), path)
+            if len(data) > 2**12 and not streamed:  # small files cannot add up to much
+                self.text_bytes[path] = len(data)
+                self.admit(10 * self.text_bytes.total(), path)
+            return decode(bytes(data))
+
+    def lines(self, path: Path, *, streamed: bool = False) -> list[str]:
+        """Without the fences of text that was copied from a chat or a README."""
+        text = self.text(path, streamed=streamed)
+        self.admit(len(text) + 60 * text.count("\n"), path)
+        return ["" if line.startswith("```") else line for line in text.split("\n")]
 
     @contextmanager
     def reading(self, path: Path) -> Iterator[None]:
         """Turn a failure to read `path` into one sentence."""
         try:
             yield
-        except UnicodeDecodeError as error:
-            raise InputError(f"{self.name(path)} is not UTF-8 text; save it as UTF-8.") from error
+        except NotText as kind:
+            raise InputError(
+                f"{self.name(path)} is {kind}; give {self.takes if path == self.path else 'text'}."
+            ) from kind
+        except (EOFError, zlib.error) as error:
+            raise InputError(f"{self.name(path)} is damaged or cut short; copy it again.") from error
         except OSError as error:
             name = self.name(Path(error.filename) if error.filename else path)
             cause = error.strerror or "it is damaged"
@@ -142,38 +172,26 @@ class Source:
 
 
 @contextmanager
-def open_source(path: Path, limits: Limits) -> Iterator[Source]:
+def open_source(path: Path, limits: Limits, takes: str = "text") -> Iterator[Source]:
     """An archive is unpacked to a temporary folder, which is removed on exit."""
     given = Path(path).expanduser()
     label = given.name if limits.confined else str(given)
     path = Path(os.path.realpath(given) if limits.confined else os.path.normpath(given.absolute()))
-    source = Source(path, path, label, limits)
-    with source.reading(path):
-        if not path.is_dir() and not path.is_file():
-            raise InputError(f"{source.name()} is not a file or a folder; check the path.")
-    if not is_archive(path):
+    with ExitStack() as cleanup:
+        source = Source(path, path, label, limits, takes, cleanup)
+        with source.reading(path):
+            if not path.is_dir() and not path.is_file():
+                raise InputError(f"{source.name()} is not a file or a folder; check the path.")
+        if is_archive(path):
+            unpack(path, folder := source.scratch, source.name(), limits)
+            top = [entry for entry in folder.iterdir() if not _is_litter(entry.name)]
+            inner = top[0] if len(top) == 1 and top[0].is_dir() else folder
+            source = replace(source, path=inner, boundary=folder, unpacked=True)
         yield source
-        return
-    with tempfile.TemporaryDirectory(prefix="vbe-") as scratch:
-        folder = Path(scratch).resolve()
-        unpack(path, folder, source.name(), limits)
-        top = [entry for entry in folder.iterdir() if not _is_litter(entry.name)]
-        yield Source(
-            top[0] if len(top) == 1 and top[0].is_dir() else folder, folder, label, limits, unpacked=True
-        )
 
 
 def relative(path: Path, root: Path) -> str:
     return printable(path.as_posix().removeprefix(root.as_posix().rstrip("/") + "/"))
-
-
-def normal(text: str) -> str:
-    """macOS spells an accented letter as two characters, and other systems as one."""
-    return unicodedata.normalize("NFC", text)
-
-
-def printable(name: str) -> str:
-    return normal(name.encode(errors="replace").decode())
 
 
 def _is_litter(name: str) -> bool:

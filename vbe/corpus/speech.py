@@ -39,6 +39,7 @@ class Corpus:
     utterances: tuple[Utterance, ...]  # sorted by id
     genders: Mapping[str, str] = field(default_factory=dict)  # speaker -> "f" or "m", where known
     left_out: tuple[LeftOut, ...] = ()
+    notes: tuple[str, ...] = ()  # how the files were read, where the user might expect otherwise
 
     @property
     def speakers(self) -> list[str]:

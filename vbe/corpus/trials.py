@@ -1,7 +1,6 @@
 """VoicePrivacy's enrolment and trial lists."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -9,26 +8,19 @@ import numpy as np
 from vbe.corpus.discovery.sidecars import read_genders, read_map, read_speakers
 from vbe.corpus.records import TrialList
 from vbe.corpus.source import Source, open_source
-from vbe.corpus.tabular.columns import Words, read_fields
+from vbe.corpus.trials_file import TrialsFile, read_trials
 from vbe.errors import InputError
 from vbe.limits import DESKTOP, Limits
+
+TRIALS = "a list of trials as text, or a folder of them"
 
 _ENROLMENT = re.compile(r"enrol+(s|ments?)?")
 _TRIALS = re.compile(r"trials?(_(f|m|mixed|all)(?![a-z]))?(_common)?")
 
 
-@dataclass(frozen=True)
-class TrialsFile:
-    """A `trials` file, with each pair once, sorted by reference and utterance."""
-
-    reference: Words
-    utterance: Words
-    speakers: np.ndarray  # of each distinct utterance; "" when it is known only to be none of the references
-
-
 def read_trial_lists(path: Path, limits: Limits = DESKTOP) -> dict[str, TrialList]:
     """Every trial list at `path`, by its folder's name, each with its own enrolment."""
-    with open_source(path, limits) as source:
+    with open_source(path, limits, TRIALS) as source:
         lists = {}
         for file in trial_files(source):
             name = list_name(source, file)
@@ -36,7 +28,11 @@ def read_trial_lists(path: Path, limits: Limits = DESKTOP) -> dict[str, TrialLis
                 raise InputError(
                     f"{source.name()} has two trial folders named {name}; give a folder with one."
                 )
-            lists[name] = read_trial_list(source, file.parent, _enrolment_folder(source, file.parent))
+            try:
+                lists[name] = read_trial_list(source, file.parent, _enrolment_folder(source, file.parent))
+            except InputError:
+                _of_speakers(source, file)  # a list of another kind is the better explanation
+                raise
         return lists
 
 
@@ -46,19 +42,33 @@ def read_list_genders(path: Path, limits: Limits = DESKTOP) -> dict[str, str]:
 
 
 def trial_files(source: Source) -> list[Path]:
-    if files := source.few(source.named("trials")):
+    if files := source.few(source.named("trials") or list(filter(is_trials, source.files))):
         return files
+    if source.path != source.root:
+        return [source.path]
     raise InputError(f"{source.name()} has no file named trials; give a folder of VoicePrivacy lists.")
+
+
+def is_trials(file: Path) -> bool:
+    """By the names that VoxCeleb and Kaldi's recipes give their lists."""
+    named = re.search(r"trials|veri_test|list_test|vox.*[oeh]_clean|pairs", file.name, re.IGNORECASE)
+    return (
+        bool(named)
+        and "score" not in file.name.lower()
+        and file.suffix in ("", ".txt", ".lst", ".csv", ".kaldi")
+    )
 
 
 def list_name(source: Source, file: Path) -> str:
     """The name of the folder that holds `file`, which for an archive's top level is the archive's."""
+    if file.name not in ("trials", "scores"):
+        return file.stem
     at_top = source.unpacked and file.parent == source.boundary
     return Path(source.label).name.partition(".")[0] if at_top else file.parent.name
 
 
 def read_trial_list(source: Source, folder: Path, enrolment_folder: Path) -> TrialList:
-    trials, enrolled = read_trials(source, folder / "trials"), _read_enrolment(source, enrolment_folder)
+    trials, enrolled = _of_speakers(source, folder / "trials"), _read_enrolment(source, enrolment_folder)
     if absent := set(trials.reference.values.tolist()) - set(enrolled.values()):
         raise InputError(
             f"{source.name(folder / 'trials')} tests speaker {min(absent)}, who is not enrolled in "
@@ -79,39 +89,13 @@ def read_trial_list(source: Source, folder: Path, enrolment_folder: Path) -> Tri
     )
 
 
-def read_trials(source: Source, path: Path) -> TrialsFile:
-    name = source.name(path)
-    fields = read_fields(source, path, "<speaker> <utterance> <target|nontarget>")
-    reference, utterance, label = (Words.of(field, source, path) for field in fields)
-    labels = np.strings.lower(label.values)
-    if wrong := sorted(set(labels.tolist()) - {"target", "nontarget"}):
-        raise InputError(f"{name}: a trial is labelled {wrong[0][:40]!r}; write target or nontarget.")
-    target = (labels == "target")[label.codes]
-
-    speakers = read_speakers(source, path.parent)
-    for row in np.flatnonzero(target):
-        if (stated := speakers.setdefault(utterance[row], reference[row])) != reference[row]:
-            raise InputError(
-                f"{name}: {utterance[row]} is a target for {reference[row]}, but its speaker is "
-                f"also given as {stated}; correct the lists."
-            )
-    true = [speakers.get(key, "") for key in utterance.values.tolist()]
-    width = max(map(len, true)) + reference.values.itemsize // 4 + utterance.values.itemsize // 4
-    source.admit(4 * width * len(target), path)
-    places = {speaker: place for place, speaker in enumerate(reference.values.tolist())}
-    own = np.array([places.get(speaker, -1) for speaker in true])[utterance.codes] == reference.codes
-    if len(denied := np.flatnonzero(own & ~target)):
+def _of_speakers(source: Source, path: Path) -> TrialsFile:
+    if (trials := read_trials(source, path)).enrolled is not None:
         raise InputError(
-            f"{name}: {utterance[denied[0]]} is a nontarget for its own speaker, {reference[denied[0]]}; "
-            "correct the lists."
+            f"{source.name(path)} tries utterance against utterance, which takes your own scores; give "
+            "them with --scores, or give a list that enrols speakers."
         )
-    pairs = np.sort(reference.codes.astype(np.int64) * len(true) + utterance.codes)
-    pairs = pairs[np.diff(pairs, prepend=-1) > 0]  # np.unique takes seconds for millions
-    return TrialsFile(
-        Words(reference.values, pairs // len(true)),
-        Words(utterance.values, pairs % len(true)),
-        np.array(true),
-    )
+    return trials
 
 
 def enrolment_name(trial_folder: str) -> str:

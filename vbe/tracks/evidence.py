@@ -106,6 +106,9 @@ class Evidence:
         ):  # a table of runs reads one of each run's dozens
             with np.load(io.BytesIO(content)) as arrays:
                 values = {field: array if array.ndim else array.item() for field, array in arrays.items()}
+            if kind is ScoreTable and "row" not in values:  # stored as a matrix, with NaN in its gaps
+                row, column = np.nonzero(~np.isnan(values["score"]))
+                values |= {"row": row, "column": column, "score": values["score"][row, column]}
             self._records[kind, key] = kind(**values)
         return self._records[kind, key]
 

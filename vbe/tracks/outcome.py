@@ -113,6 +113,7 @@ class Outcome:
                 "fingerprint": fingerprint((u.id, u.speaker, u.digest) for u in corpus.utterances),
             }
             self.leave_out(f"the {version} speech", corpus.left_out)
+            self.warnings += corpus.notes
 
     def record_arrays(self, version: str, found: str, *arrays: np.ndarray) -> None:
         digests = ([hashlib.sha256(np.ascontiguousarray(array).data).hexdigest()] for array in arrays)

@@ -1,7 +1,9 @@
 """Who is compared with whom: every attacker's scores, from a privacy run's evidence."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -49,7 +51,8 @@ def rankings(evidence: Evidence) -> Iterator[Ranking]:
     for attacker, table in evidence.all(ScoreTable).items():
         rows, columns = complete_part(table)
         if len(rows):
-            matrix, speaker = table.score[np.ix_(rows, columns)], table.speaker[rows]
+            inside = np.isin(table.row, rows) & np.isin(table.column, columns)
+            matrix, speaker = table.score[inside].reshape(len(rows), -1), table.speaker[rows]
             scores = Scores(table.reference[columns].searchsorted(speaker), len(columns), matrix.__getitem__)
             yield Ranking(attacker, scores, (table.utterance[rows], speaker))
 
@@ -88,13 +91,14 @@ def complete_part(table: ScoreTable) -> tuple[np.ndarray, np.ndarray]:
     Both are empty when that block holds under a quarter of the inputs that have a reference: what a sparse
     table happens to complete is no fair sample.
     """
-    given = ~np.isnan(table.score)
-    packed = np.packbits(given, axis=1)
-    patterns, first, counts = np.unique(packed, axis=0, return_index=True, return_counts=True)
-    best = (counts * given[first].sum(axis=1)).argmax()
-    columns = np.flatnonzero(given[first[best]])
-    complete = ((packed & patterns[best]) == patterns[best]).all(axis=1)
-    rows = np.flatnonzero(complete & np.isin(table.speaker, table.reference[columns]))
+    if table.paired:
+        return table.row[:0], table.column[:0]
+    starts = table.row.searchsorted(np.arange(len(table.utterance) + 1)).tolist()
+    patterns = Counter(tuple(table.column[start:end].tolist()) for start, end in pairwise(starts))
+    best = max(patterns, key=lambda pattern: (patterns[pattern] * len(pattern), *pattern, np.inf))
+    columns = np.array(best, int)
+    met = np.bincount(table.row[np.isin(table.column, columns)], minlength=len(table.utterance))
+    rows = np.flatnonzero((met == len(columns)) & np.isin(table.speaker, table.reference[columns]))
     enrolled = np.isin(table.speaker, table.reference).sum()
     if 4 * len(rows) < enrolled or len(np.unique(table.speaker[rows])) < 2:
         return rows[:0], columns[:0]
@@ -125,7 +129,6 @@ def _listed(listed: TrialList, scores: Scores, row: np.ndarray, names: np.ndarra
 
 
 def _given(table: ScoreTable) -> Trials:
-    names = np.union1d(table.speaker, table.reference)
-    row, column = np.nonzero(~np.isnan(table.score))
-    speaker, reference = names.searchsorted(table.speaker), names.searchsorted(table.reference)
-    return Trials(table.score[row, column], speaker[row], reference[column])
+    names = np.union1d(table.speaker, table.reference_speaker)
+    speaker, reference = names.searchsorted(table.speaker), names.searchsorted(table.reference_speaker)
+    return Trials(table.score, speaker[table.row], reference[table.column])

@@ -6,6 +6,7 @@ import numpy as np
 
 from vbe.attackers.back_end import Labelled
 from vbe.attackers.training_speech import require_speakers
+from vbe.corpus.matching import renamed, told
 from vbe.corpus.records import Embeddings, ScoreTable, TrialList, VerifierScores
 from vbe.corpus.speech import LeftOut
 from vbe.errors import InputError
@@ -46,6 +47,9 @@ def evaluate_vectors(
         raise InputError("The ignorant scenario needs the original speech's vectors too: add --original.")
     if original is not None and version == "original":
         raise InputError("With --original, the other vectors are of anonymised speech: drop --scenario.")
+    original = _named_like(original, embeddings) if original else None
+    for note in (note for one in (embeddings, original, training) if one for note in one.notes):
+        outcome.warn(note)
     given = ({"original": original} if original else {}) | {version: embeddings}
     for name, one in given.items():
         count, length = one.embedding.shape
@@ -85,12 +89,19 @@ def evaluate_score_tables(
             table.utterance,
             table.speaker,
             table.reference,
+            table.row,
+            table.column,
             table.score,
         )
         outcome.evidence.add(table, "scores", _known(scenario), subset)
-        check_size(len(table.reference), len(table.utterance))
-        _check_unselected(outcome, table)
-        _account_for_gaps(outcome, subset, table)
+        if not table.paired:
+            _check_unselected(outcome, table)
+            _account_for_gaps(outcome, subset, table)
+        elif table.unscored:
+            outcome.warn(
+                f"{table.unscored} trials of {subset} have no score. The figures hold only if none was "
+                "dropped for its score."
+            )
     conclude(outcome)
     if any(key.metric == "eer" and (rate.low or 0) > 0.6 for key, rate in outcome.figures.items()):
         raise InputError(
@@ -143,6 +154,20 @@ def _training(outcome: Outcome, training: Embeddings, evaluated: Embeddings, dis
     return Training(labelled, scenario_of(outcome, labelled))
 
 
+def _named_like(original: Embeddings, embeddings: Embeddings) -> Embeddings:
+    if not (names := renamed(ids := original.utterance.tolist(), embeddings.utterance.tolist())):
+        return original
+    utterance = np.array([names.get(one, one) for one in ids])
+    order = utterance.argsort()
+    return Embeddings(
+        utterance[order],
+        original.speaker[order],
+        original.embedding[order],
+        original.recording[order],
+        (*original.notes, *told(names.items())),
+    )
+
+
 def _paired(outcome: Outcome, embeddings: Embeddings, original: Embeddings) -> np.ndarray:
     shared, here, there = np.intersect1d(embeddings.utterance, original.utterance, return_indices=True)
     if not len(shared):
@@ -158,11 +183,12 @@ def _paired(outcome: Outcome, embeddings: Embeddings, original: Embeddings) -> n
 
 def _check_unselected(outcome: Outcome, table: ScoreTable) -> None:
     """A table that keeps only the best scores gives a plausible EER that is far from the true one."""
-    given, enrolled = ~np.isnan(table.score), np.isin(table.speaker, table.reference)
-    lacking = np.count_nonzero(~given[enrolled, table.reference.searchsorted(table.speaker[enrolled])])
+    enrolled = np.isin(table.speaker, table.reference)
+    own = np.where(enrolled, table.reference.searchsorted(table.speaker), -1)
+    lacking = enrolled.sum() - np.count_nonzero(own[table.row] == table.column)
     if lacking <= 0.05 * enrolled.sum():
         return
-    if np.ptp(counts := given.sum(axis=1)) == 0 and counts[0] > 1:
+    if np.ptp(counts := np.bincount(table.row, minlength=len(own))) == 0 and counts[0] > 1:
         raise InputError(
             f"Every input has {counts[0]} scores, and {lacking} lack their own speaker's, so the table "
             "seems to hold only the top scores: give all of them."
@@ -175,6 +201,7 @@ def _check_unselected(outcome: Outcome, table: ScoreTable) -> None:
 
 def _account_for_gaps(outcome: Outcome, subset: str, table: ScoreTable) -> None:
     rows, columns = complete_part(table)
+    check_size(len(columns), len(rows))
     where = "the table" if subset == "all" else subset
     if not len(rows):
         outcome.warn(

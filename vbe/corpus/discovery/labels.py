@@ -6,6 +6,7 @@ from enum import IntEnum
 
 import regex
 
+from vbe.corpus.names import require_one_spelling
 from vbe.errors import InputError
 
 
@@ -40,6 +41,10 @@ def settle(claims: Sequence[Labels]) -> dict[str, str]:
                 f"The speaker of {disputed} is {settled[disputed]} in {setter[disputed].origin} but "
                 f"{stated[disputed]} in {claim.origin}; correct one of them."
             )
+    for origin in {claim.origin for claim in setter.values()}:
+        require_one_spelling(
+            (settled[key] for key, claim in setter.items() if claim.origin == origin), origin
+        )
     return settled
 
 

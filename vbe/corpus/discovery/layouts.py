@@ -55,9 +55,9 @@ def _by_folder(trails: Sequence[Trail]) -> Layout:
         folders = {trail[level] for trail in nested}
         marked = all(_MARKED_SPEAKER.fullmatch(folder) for folder in folders)
         echoed = all(re.match(re.escape(trail[level]) + r"[-_ ]", trail[-1]) for trail in nested)
-        if marked or (echoed and not _grouping(folders) and not _speakers_below(nested, level)):
+        if marked or (echoed and not grouping(folders) and not _speakers_below(nested, level)):
             return _at_level(trails, level)
-    if group := _grouping({trail[0] for trail in nested}):
+    if group := grouping({trail[0] for trail in nested}):
         return _unclear("folder", trails, f"a folder named {group} is unlikely to be one speaker")
     if _speakers_below(nested, 0):
         return _unclear("folder", trails, "either level of folders could be the speakers")
@@ -93,7 +93,7 @@ def _by_name(names: Sequence[str]) -> list[str] | None:
         return None
     first, *later = zip(*words, strict=True)
     varying = [set(column) for column in later if len(set(column)) > 1]
-    if _grouping(set(first)) or len(varying) > 2 or not all(first):
+    if grouping(set(first)) or len(varying) > 2 or not all(first):
         return None
     if len(set(first)) == 1:  # one speaker, or a prefix before the speaker
         return list(first) if len(varying) < 2 and all(map(_counts, varying)) else None
@@ -114,7 +114,8 @@ def _counts(words: set[str]) -> bool:
     )
 
 
-def _grouping(names: set[str]) -> str | None:
+def grouping(names: set[str]) -> str | None:
+    """One of these names that is not a person's, such as `train` or `happy`."""
     if {name.lower() for name in names} <= {"f", "m"}:
         return min(names)
     return min((name for name in names if _GROUP.fullmatch(name) or _DATE.match(name)), default=None)

@@ -1,14 +1,11 @@
 """Finds the audio that a list names, even after the files were moved or converted."""
 
-import os
-import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import product
 from pathlib import Path
 
-from vbe.corpus.names import is_audio, match_keys, trail_of
+from vbe.corpus.matching import partners, told
+from vbe.corpus.names import AUDIO_FOLDER, is_audio
 from vbe.corpus.source import Source
 from vbe.corpus.speech import LeftOut, Utterance
 from vbe.errors import InputError
@@ -19,6 +16,8 @@ class Listing:
     utterances: list[Utterance]
     missing: list[LeftOut]
     genders: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    classes: frozenset[str] = frozenset()  # labels that are not said to be speakers
 
 
 def locate(source: Source, listing: Path, entries: Sequence[Utterance]) -> Listing:
@@ -32,15 +31,16 @@ def locate(source: Source, listing: Path, entries: Sequence[Utterance]) -> Listi
     }
     inside = {name: path for name, path in stated.items() if path and path.is_relative_to(source.root)}
     claimed = set(inside.values())
-    spare = {str(file): file for file in source.files if is_audio(file) and file not in claimed}
+    lost = source.path != source.root and not any(stated.values())
+    files = _neighbours(source) if lost else source.files
+    spare = {str(file): file for file in files if is_audio(file) and file not in claimed}
     nearby = {name: file for name, file in spare.items() if file.is_relative_to(listing.parent)} or spare
-    for files in (nearby, _without_affixes(nearby)):
-        by_id = _same_names([entry.id for entry in entries], files)
-        by_path = _same_names(list(stated), files)
-        if moved := any(
-            e.id in by_id or str(e.path) in by_path for e in entries if str(e.path) not in inside
-        ):
-            break
+    unsettled = nearby and len(inside) < len(stated)
+    by_id, by_path = (
+        {name: nearby[file] for name, file in partners(names, nearby).items()} if unsettled else {}
+        for names in ([entry.id for entry in entries], stated)
+    )
+    moved = any(e.id in by_id or str(e.path) in by_path for e in entries if str(e.path) not in inside)
     outside = [path for name, path in stated.items() if path and name not in inside]
     unmatched = list(nearby.values())
     if outside and not moved and 2 * len(unmatched) >= len(outside):
@@ -58,44 +58,24 @@ def locate(source: Source, listing: Path, entries: Sequence[Utterance]) -> Listi
         kept = file and (entry.path.parent.name in held or file.parent.name in listed)
         return None if file and kept and file.parent.name != entry.path.parent.name else file
 
-    found, missing = [], []
+    found, missing, pairs = [], [], []
     for entry in entries:
         name = str(entry.path)
         whole = inside.get(name) or same_folder(entry, by_path.get(name))
         own = None if name in inside else same_folder(entry, by_id.get(entry.id))
         if own and own != whole:  # a segment that was written to a file of its own
-            found.append(replace(entry, path=own, span=None))
+            found.append(replace(entry, path=own, span=None, channel=None))
+            pairs.append((entry.id, own.name))
         elif path := whole or (None if moved else stated[name]):
             found.append(replace(entry, path=path))
+            pairs.append((entry.path.name, path.name))
         else:
             where = " in what was given" if moved or source.limits.confined else ""
             missing.append(LeftOut(entry.id, f"{listing.name} names {name}, which is not found{where}"))
-    return Listing(found, missing)
+    return Listing(found, missing, notes=told(pairs))
 
 
-def _without_affixes(files: dict[str, Path]) -> dict[str, Path]:
-    """By their names less the words that all of them begin or end with, as `_anon` in `x_anon.wav`."""
-    stems = [file.stem for file in files.values()]
-    start, end = (os.path.commonprefix([stem[::way] for stem in stems]) for way in (1, -1))  # noqa: RUF071
-    prefix = re.match(r"([^\W\d_]+[-_.])?", start)
-    suffix = re.sub(r"[^-_.]*$", "", end)[::-1]
-    cuts = set(product(("", prefix[0] if prefix else ""), ("", suffix)))
-    return {
-        f"{file.parent / file.stem.removeprefix(start).removesuffix(end)}{file.suffix}": file
-        for file in files.values()
-        for start, end in cuts
-    }
-
-
-def _same_names(names: Sequence[str], files: dict[str, Path]) -> dict[str, Path]:
-    """The one file that each name means, whatever its extension and the folders above it."""
-    if not files:
-        return {}
-    # The keys are numbers, so that the full paths do not count as ids that have to match whole.
-    paths = list(files)
-    wanted, held = match_keys(
-        [{str(i): trail_of(n) for i, n in enumerate(group)} for group in (names, paths)]
-    )
-    counts = Counter(held.values())
-    by_key = {key: files[paths[int(i)]] for i, key in held.items() if counts[key] == 1}
-    return {names[int(i)]: by_key[key] for i, key in wanted.items() if key in by_key}
+def _neighbours(source: Source) -> list[Path]:
+    """The files beside a list that was given alone, and those in folders such as `clips` or `wavs`."""
+    folders = [one for one in source.siblings(source.path) if AUDIO_FOLDER.fullmatch(one.name)]
+    return [*source.files_in(source.root), *(f for one in folders for f in replace(source, path=one).files)]

@@ -1,27 +1,27 @@
-"""Kaldi's keyed lists, and the transcripts and genders that corpora keep beside their audio."""
+"""Kaldi's keyed lists, and the speakers, genders and other labels that corpora keep beside their audio."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from vbe.corpus.source import Source, normal, relative
+from vbe.corpus.source import Source, relative
 from vbe.corpus.speech import TAGS, Utterance
+from vbe.corpus.text import normal
 from vbe.errors import InputError
 
-GENDERS = {"f": "f", "female": "f", "m": "m", "male": "m"}
+GENDERS = {"f": "f", "female": "f", "female_feminine": "f", "m": "m", "male": "m", "male_masculine": "m"}
 
 _SPEAKER_TABLES = {
     "SPEAKERS.TXT": re.compile(r"^(\d+) *\| *([FM]) *\|", re.MULTILINE),  # LibriSpeech
     "speaker-info.txt": re.compile(r"^(\S+)[ \t]+\d+[ \t]+([FM])\b", re.MULTILINE),  # VCTK
 }
-_TRANSCRIPT_SUFFIXES = (".normalized.txt", ".txt", ".lab")
 
 
 def read_map(source: Source, path: Path, *, form: str | None = None) -> dict[str, str]:
     """Each line's first word and the rest of it. With `form`, a line has just the fields shown there."""
     entries: dict[str, str] = {}
-    for number, line in enumerate(source.text(path).split("\n"), 1):
+    for number, line in enumerate(source.lines(path), 1):
         if not (fields := line.split(maxsplit=1)):
             continue
         if form and len(line.split()) != form.count("<"):
@@ -52,7 +52,10 @@ def read_genders(source: Source) -> dict[str, str]:
                 genders[speaker] = gender.lower()
                 if name == "speaker-info.txt" and speaker.isdigit():  # VCTK 0.80 lists p225 as 225
                     genders[f"p{speaker}"] = gender.lower()
-    for path in source.named("spk2gender"):
+    for path in source.beside("utt2gender"):
+        speakers = read_speakers(source, path.parent)
+        genders |= known_genders((speakers[k], v) for k, v in read_map(source, path).items() if k in speakers)
+    for path in source.beside("spk2gender"):
         genders |= known_genders(read_map(source, path, form="<speaker> <f|m>").items())
     return genders
 
@@ -61,18 +64,9 @@ def known_genders(stated: Iterable[tuple[str, str]]) -> dict[str, str]:
     return {speaker: GENDERS[word.lower()] for speaker, word in stated if word.lower() in GENDERS}
 
 
-def read_transcripts(source: Source, utterances: Sequence[Utterance]) -> list[str | None]:
-    """From `text` and `*.trans.txt` lists, or from a text file named like the audio."""
-    lists: dict[Path, dict[str, str]] = {}
-    for path in source.files:
-        if path.name == "text" or path.name.endswith(".trans.txt"):
-            lists.setdefault(path.parent, {}).update(read_map(source, path))
-    files = {file for file in source.files if file.name.endswith(_TRANSCRIPT_SUFFIXES)}
-    listed = look_up(lists, utterances)
-    return [
-        _own_transcript(source, utterance, files) if text is None else text
-        for utterance, text in zip(utterances, listed, strict=True)
-    ]
+def read_texts(source: Source, path: Path) -> dict[str, str]:
+    texts = read_map(source, path)
+    return {} if set(texts.values()) == {"None"} else texts  # as lhotse writes speech without transcripts
 
 
 def with_tags(source: Source, utterances: Sequence[Utterance]) -> list[Utterance]:
@@ -118,17 +112,3 @@ def merge(into: dict[str, str], entries: Mapping[str, str], name: str, what: str
     for key, value in entries.items():
         if into.setdefault(key, value) != value:
             raise InputError(f"{name}: the {what} of {key} is both {into[key]} and {value}; correct one.")
-
-
-def _own_transcript(source: Source, utterance: Utterance, files: set[Path]) -> str | None:
-    path = utterance.path
-    if utterance.span:
-        return None
-    for suffix in _TRANSCRIPT_SUFFIXES if files else ():
-        if (beside := path.with_name(path.stem + suffix)) in files:
-            return " ".join(source.text(beside).split())
-    if path.stem.startswith(path.parent.name + "_"):  # VCTK: wav48/p225/p225_001.wav, txt/p225/p225_001.txt
-        stem = re.sub(r"_mic[12]$", "", path.stem)
-        if source.holds(apart := path.parent.parent.parent / "txt" / path.parent.name / f"{stem}.txt"):
-            return " ".join(source.text(apart).split())
-    return None

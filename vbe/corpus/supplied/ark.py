@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from vbe.corpus.discovery.sidecars import read_map
-from vbe.corpus.source import Source, normal
+from vbe.corpus.source import Source
+from vbe.corpus.text import normal
 from vbe.errors import InputError
 
 _KEY = re.compile(rb"\s*+(\S++)[ \t]")

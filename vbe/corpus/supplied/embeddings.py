@@ -1,7 +1,10 @@
 """The user's own embeddings: one file, or a folder or archive of several, pooled."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +12,21 @@ import numpy as np
 
 from vbe.corpus.discovery.labels import Labels, Trust, by_pattern, settle, unclear
 from vbe.corpus.discovery.layouts import read_layout
-from vbe.corpus.names import recording_of, trail_of
+from vbe.corpus.discovery.sidecars import read_speakers
+from vbe.corpus.matching import renamed, told
+from vbe.corpus.names import ids_of, person_of, recording_of, trail_of
 from vbe.corpus.records import Embeddings
 from vbe.corpus.source import Source, open_source
-from vbe.corpus.supplied.vectors import SAVED_TENSOR, VectorFile, from_arrays, read_vectors
-from vbe.corpus.tabular.headers import has_columns
+from vbe.corpus.supplied.arrays import VectorFile, from_arrays
+from vbe.corpus.supplied.tensors import SAVED_TENSOR
+from vbe.corpus.supplied.vectors import holds_vectors, read_vectors
+from vbe.corpus.tabular.rows import is_table
 from vbe.errors import InputError
 from vbe.limits import DESKTOP, Limits
+
+_TAKEN = ".npz, .npy, .pt, safetensors, JSON, CSV, Excel, Parquet, ark or scp, or an utt-level folder"
+# Kaldi's recipes keep speakers' means, counts and frames beside the utterances' vectors.
+_NOT_VECTORS = re.compile(r"spk_|num_utts|(raw_)?(wav|feats|vad|cmvn|mfcc|fbank)[._]")
 
 
 def read_embeddings(
@@ -29,12 +40,22 @@ def read_embeddings(
     if isinstance(given, Mapping):
         name = "The mapping of vectors"
         return _pooled([from_arrays(given, name)], name, speakers, known or {}, lambda _: None)
-    with open_source(given, limits) as source:
-        name, parts = source.name(), []
+    with open_source(given, limits, _TAKEN) as source:
+        name, parts, size = source.name(), [], 0
+        listed = cache(lambda folder: read_speakers(source, folder) or read_speakers(source, folder / "meta"))
         for file in _vector_files(source):
-            parts.append(read_vectors(source, file))
-            source.admit(sum(4 * part.matrix.size for part in parts), source.path)
+            part = read_vectors(source, file)
+            source.admit(size := size + 4 * part.matrix.size, source.path)
+            if not any(part.speakers):
+                folders = [folder for folder in file.parents if folder.is_relative_to(source.root)]
+                part = _with_speakers(part, next(filter(None, map(listed, folders)), {}))
+            parts.append(part)
     return _pooled(parts, name, speakers, known or {}, lambda size: source.admit(size, source.path))
+
+
+def _with_speakers(part: VectorFile, listed: Mapping[str, str]) -> VectorFile:
+    speakers = [listed.get(key) or listed.get(trail_of(key)[-1], "") for key in part.utterances]
+    return replace(part, speakers=speakers)
 
 
 def _pooled(
@@ -46,7 +67,8 @@ def _pooled(
 ) -> Embeddings:
     if len({part.matrix.shape[1] for part in parts}) > 1:
         raise InputError(f"{name} has vectors of different lengths; give the vectors of one model.")
-    utterances = [utterance for part in parts for utterance in part.utterances]
+    places = [utterance for part in parts for utterance in part.utterances]
+    utterances = ids_of(list(map(trail_of, places))) if all(part.by_place for part in parts) else places
     if not all(utterances):
         raise InputError(f"{name} has a vector whose utterance id is blank; give each one an id.")
     repeated, times = Counter(utterances).most_common(1)[0]
@@ -55,18 +77,24 @@ def _pooled(
             f"{name} has {times} vectors for {repeated}; give one system's, with one vector an id."
         )
 
-    stated = dict(zip(utterances, (speaker for part in parts for speaker in part.speakers), strict=True))
-    labels = _speakers(stated, speakers, known, name)
+    spelling = renamed(utterances, known)
+    utterances = [spelling.get(key, key) for key in utterances]
+    given = zip(utterances, (speaker for part in parts for speaker in part.speakers), strict=True)
+    stated = {key: person_of(speaker, key) for key, speaker in given}
+    labels = _speakers(stated, dict(zip(utterances, places, strict=True)), speakers, known, name)
     noted = (recording for part in parts for recording in part.recordings or [""] * len(part.utterances))
-    recordings = [one or recording_of(key, labels[key]) for key, one in zip(utterances, noted, strict=True)]
+    recordings = [
+        one or recording_of(place, labels[key])
+        for key, place, one in zip(utterances, places, noted, strict=True)
+    ]
     admit(4 * len(stated) * sum(max(map(len, texts)) for texts in (stated, labels.values(), recordings)))
     ids = np.array(utterances)
     order = ids.argsort()
-    places, start = order.argsort(), 0
+    rows, start = order.argsort(), 0
     matrix = np.empty((len(ids), parts[0].matrix.shape[1]), np.float32)
     for part in parts:
         with np.errstate(over="ignore"):
-            matrix[places[start : start + len(part.matrix)]] = part.matrix
+            matrix[rows[start : start + len(part.matrix)]] = part.matrix
         start += len(part.matrix)
     if len(broken := np.flatnonzero(~np.isfinite(matrix).all(axis=1))):
         raise InputError(
@@ -74,7 +102,9 @@ def _pooled(
             "correct or remove it."
         )
     spoken_by = np.array([labels[utterance] for utterance in utterances])
-    return Embeddings(ids[order], spoken_by[order], matrix, np.array(recordings)[order])
+    return Embeddings(
+        ids[order], spoken_by[order], matrix, np.array(recordings)[order], tuple(told(spelling.items()))
+    )
 
 
 def _vector_files(source: Source) -> list[Path]:
@@ -85,36 +115,38 @@ def _vector_files(source: Source) -> list[Path]:
         lambda file: file.name == SAVED_TENSOR and file.parent.name != "spk-level",
         lambda file: file.suffix.lower() == ".npz",
         lambda file: file.suffix.lower() == ".parquet",
-        # Kaldi's recipes keep speakers' means as spk_xvector.ark, and each job's part as xvector.1.ark.
-        lambda file: file.suffix.lower() == ".ark" and not file.name.startswith("spk_"),
-        lambda file: (
-            file.suffix.lower() == ".scp" and not file.name.startswith(("spk_", "wav.", "feats.", "vad."))
-        ),
-        lambda file: file.suffix.lower() in (".csv", ".tsv") and has_columns(source, file, ["utterance"]),
+        lambda file: file.suffix.lower() == ".ark" and not _NOT_VECTORS.match(file.name),
+        lambda file: file.suffix.lower() == ".scp" and not _NOT_VECTORS.match(file.name),
+        lambda file: is_table(file) and holds_vectors(source, file),
+        lambda file: file.suffix.lower() == ".npy",
+        lambda file: file.suffix.lower() in (".safetensors", ".pt", ".pth"),
+        lambda file: file.suffix.lower() == ".json",
     ]
     for kind in kinds:
         if files := list(filter(kind, source.files)):
             return files
-    raise InputError(
-        f"{source.name()} has no embeddings; give .npz, CSV, Parquet, ark or scp, or an utt-level folder."
-    )
+    raise InputError(f"{source.name()} has no embeddings; give {_TAKEN}.")
 
 
 def _speakers(
-    stated: dict[str, str], pattern: str | None, known: Mapping[str, str], name: str
+    stated: dict[str, str],
+    places: Mapping[str, str],
+    pattern: str | None,
+    known: Mapping[str, str],
+    name: str,
 ) -> dict[str, str]:
     doubt = "nothing states it"
     if pattern:
-        own, doubt = by_pattern(pattern, {key: key for key in stated}, name), f"'{pattern}' does not match it"
+        own, doubt = by_pattern(pattern, places, name), f"'{pattern}' does not match it"
     elif any(stated.values()):
         own = Labels(name, Trust.STATED, stated)
     else:
-        layout = read_layout([trail_of(key) for key in stated])
+        layout = read_layout(list(map(trail_of, places.values())))
         own, doubt = (
             Labels(name, Trust.LAYOUT, dict(zip(stated, layout.speakers, strict=True))),
             layout.doubt or doubt,
         )
     labels = settle([Labels("the lists", Trust.KNOWN, known), own])
     if nameless := stated.keys() - labels.keys():
-        raise unclear(name, min(nameless), doubt)
+        raise unclear(name, places[min(nameless)], doubt)
     return labels

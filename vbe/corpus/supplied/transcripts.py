@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vbe.corpus.discovery.sidecars import read_map
-from vbe.corpus.names import match_keys, trail_of
+from vbe.corpus.matching import match_keys
+from vbe.corpus.names import trail_of
 from vbe.corpus.source import open_source
 from vbe.corpus.speech import Utterance
+from vbe.corpus.tabular.rows import is_table
+from vbe.corpus.tabular.tables import read_table
 from vbe.errors import InputError
 from vbe.limits import DESKTOP
 
@@ -15,10 +18,10 @@ def read_ready_transcripts(path: Path, utterances: Sequence[Utterance]) -> dict[
     """By utterance id. None may be missing, or leaving out the worst would flatter the system."""
     if not path.is_file():
         raise InputError(f"There is no file {path}: name a file of transcripts.")
-    with open_source(path, DESKTOP) as source:
-        if path.suffix.lower() in (".csv", ".tsv", ".parquet"):
-            from vbe.corpus.tabular.tables import read_table  # Arrow is slow to import
-
+    with open_source(
+        path, DESKTOP, "a table of utterance and text, or lines that begin with the id"
+    ) as source:
+        if is_table(path):
             needs, words = ["utterance|path", "text"], ["utterance", "path", "text"]
             rows = read_table(source, source.path, needs=needs, words=words).rows()
             texts = {row.get("utterance") or row.get("path", ""): row["text"] for row in rows}

@@ -1,31 +1,33 @@
-"""Finds a table's header row and its delimiter, and gives its columns their standard names."""
+"""Finds a table's header row, and gives its columns their standard names."""
 
-import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
-from vbe.corpus.source import Source
 from vbe.errors import InputError
 
-# Each standard name, then what else it is called, best first. Case, spaces, "_" and "-" do not matter.
+TITLE_ROWS = 50  # that may stand above the header
+
+# Each standard name, then what else it is called, best first.
 _NAMES = {
-    "utterance": ("utteranceid", "utt", "uttid", "id"),
-    "speaker": ("speakerid", "spk", "spkid", "clientid"),
-    "path": ("file", "filename", "filepath", "audio", "audiopath", "audiofilepath", "wav", "wavpath"),
-    "text": ("transcript", "transcription", "sentence"),
-    "gender": ("sex",),
-    "emotion": ("emo",),
-    "language": ("lang", "locale"),
-    "recording": ("recordingid", "session", "chapter", "chapterid"),
-    "reference": ("referenceid", "ref"),
-    "end": ("stop",),
-    "embedding": ("vector", "embeddings"),
+    "utterance": "utteranceid utt uttid id key test testid",
+    "speaker": "speakerid spk spkid clientid speakername spkr talker reader participant participantid actor",
+    "path": "file filename filepath audio audiopath audiofile audiofilepath audiofilename wav wavpath "
+    "wavfile wavfilename",
+    "text": "transcript transcription sentence wrd words normalizedtext textnormalized rawtext txt",
+    "gender": "sex",
+    "emotion": "emo",
+    "language": "lang locale",
+    "recording": "recordingid session sessionid chapter chapterid",
+    "reference": "referenceid ref referencespeaker enrol enroll enrolment enrollment",
+    "start": "starttime begin begintime offset",
+    "end": "endtime",
+    "score": "similarity",
+    "embedding": "vector emb xvector dvector",
+    "label": "target istarget",
 }
-_DELIMITERS = ",;\t| "
-_TITLE_ROWS = 50
-_HEAD_BYTES = 2**18
+_SPELLINGS = {name: (name, *others.split()) for name, others in _NAMES.items()}
 
 
 class MissingColumns(InputError):
@@ -33,65 +35,43 @@ class MissingColumns(InputError):
 
 
 @dataclass(frozen=True)
-class Header:
-    cells: list[str]
-    names: list[str]
-    delimiter: str
-    end: int  # the byte at which the data begin
+class Table:
+    cells: Sequence[str]  # of the header, as they were written
+    rows: Iterator[Sequence[Any]]
+
+    @property
+    def names(self) -> list[str]:
+        return standard(self.cells)
 
 
-def find_header(source: Source, path: Path, needs: Sequence[str]) -> Header:
-    """The first row that names the needed columns. Titles and notes may stand above it."""
-    with source.reading(path):
-        with path.open("rb") as file:
-            lines = file.read(_HEAD_BYTES).splitlines(keepends=True)[:_TITLE_ROWS]
-        end = 0
-        closest: list[str] = []
-        for line in lines:
-            end += len(line)
-            text = line.decode("utf-8-sig").rstrip("\r\n").replace("\0", "")[: csv.field_size_limit()]
-            rows = [
-                (next(csv.reader([text], delimiter=mark, skipinitialspace=mark != " ")), mark)
-                for mark in _DELIMITERS
-            ]
-            for cells, delimiter in rows:
-                names = _standard(cells)
-                # A title such as "speaker and file list" is not a header with spaces between its cells.
-                plausible = delimiter != " " or all(name in {*_NAMES, *needs} for name in names)
-                if plausible and not _lacking(names, needs):
-                    return Header(cells, names, delimiter, end)
-                if plausible and len(_lacking(names, needs)) < len(_lacking(_standard(closest), needs)):
-                    closest = cells
-    raise _refusal(closest, needs, source.name(path))
-
-
-def has_columns(source: Source, path: Path, needs: Sequence[str]) -> bool:
-    try:
-        find_header(source, path, needs)
-    except MissingColumns:
-        return False
-    return True
-
-
-def name_columns(cells: Sequence[str], needs: Sequence[str], table: str) -> list[str]:
-    if _lacking(names := _standard(cells), needs):
-        raise _refusal(cells, needs, table)
+def standard(cells: Iterable[str]) -> list[str]:
+    """Case, spaces and punctuation do not matter. Nor do a plural or a unit, if no column does without."""
+    names = [re.sub(r"[\s_\-#\":*]", "", cell).lower() for cell in cells]
+    bare = [re.sub(r"s$|[(\[]\D*[)\]]$", "", name) for name in names]
+    for name, spellings in _SPELLINGS.items():
+        for written in (names, bare):
+            if used := next((spelling for spelling in spellings if spelling in written), None):
+                names = [name if one == used else kept for one, kept in zip(written, names, strict=True)]
+                break
     return names
 
 
-def _standard(cells: Sequence[str]) -> list[str]:
-    names = [re.sub(r"[\s_\-#\"]", "", cell).lower() for cell in cells]
-    for name, others in _NAMES.items():
-        if used := next((other for other in (name, *others) if other in names), None):
-            names = [name if column == used else column for column in names]
-    return names
+def is_standard(name: str) -> bool:
+    return name in _NAMES
 
 
-def _lacking(names: Sequence[str], needs: Sequence[str]) -> list[str]:
-    return [need for need in needs if not set(need.split("|")) & set(names)]
+def lacking(cells: Sequence[str], needs: Sequence[str]) -> list[str]:
+    """Each of `needs` is a column that must exist, or several as "this|that"."""
+    names = set(standard(cells))
+    return [need for need in needs if not set(need.split("|")) & names]
 
 
-def _refusal(cells: Sequence[str], needs: Sequence[str], table: str) -> MissingColumns:
-    lacking = _lacking(_standard(cells), needs)[0].replace("|", " or ")
-    wanted = ", ".join(need.replace("|", " or ") for need in needs)
-    return MissingColumns(f"{table} has no column named {lacking}; it needs a header row with: {wanted}.")
+def find_header(candidates: Sequence[Sequence[str]], needs: Sequence[str], table: str) -> int:
+    """The place of the first row that names the needed columns."""
+    closest = list(needs)
+    for place, cells in enumerate(candidates):
+        if not (lacks := lacking(cells, needs)):
+            return place
+        closest = min(closest, lacks, key=len)
+    first, wanted = (names.replace("|", " or ") for names in (closest[0], ", ".join(needs)))
+    raise MissingColumns(f"{table} has no column named {first}; it needs a header row with: {wanted}.")

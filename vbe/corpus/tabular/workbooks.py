@@ -1,0 +1,33 @@
+"""Excel and OpenDocument workbooks."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from vbe.corpus.source import Source
+from vbe.corpus.tabular.headers import TITLE_ROWS, Table, find_header, lacking
+from vbe.errors import InputError
+
+
+def open_workbook(source: Source, path: Path, needs: Sequence[str]) -> Table:
+    """The one sheet that has the needed columns."""
+    import python_calamine as calamine
+
+    name = source.name(path)
+    # A sheet is laid out in memory as far as its last cell, and no setting bounds that.
+    if source.limits.confined:
+        raise InputError(f"{name}: workbooks are not accepted here; upload the table as CSV.")
+    try:
+        with source.reading(path), path.open("rb") as file:
+            book = calamine.CalamineWorkbook.from_filelike(file)
+            sheets = {title: book.get_sheet_by_name(title).to_python() for title in book.sheet_names}
+    except calamine.CalamineError as error:
+        raise InputError(f"{name} is damaged, locked or not a workbook; save it again, or as CSV.") from error
+    heads = [
+        (title, place, [str(cell).removesuffix(".0") for cell in row])
+        for title, rows in sheets.items()
+        for place, row in enumerate(rows[:TITLE_ROWS])
+    ]
+    title, place, cells = heads[find_header([cells for _, _, cells in heads], needs, name)]
+    if rival := next((other for other, _, row in heads if other != title and not lacking(row, needs)), None):
+        raise InputError(f"{name} has such a table on the sheets {title} and {rival}; keep one.")
+    return Table(cells, iter(sheets[title][place + 1 :]))
