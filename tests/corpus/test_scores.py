@@ -88,6 +88,7 @@ def workbook(path, sheets):
         f'<Relationship Id="{s}" Type="{kind}/worksheet" Target="worksheets/{s}.xml"/>' for s in sheets
     )
     names = "".join(f'<sheet name="{s}" sheetId="{n}" r:id="{s}"/>' for n, s in enumerate(sheets, 1))
+    merged = '<mergeCells><mergeCell ref="B3:B4"/></mergeCells>'
     with zipfile.ZipFile(path, "w") as file:
         top = f'<Relationship Id="b" Type="{kind}/officeDocument" Target="xl/workbook.xml"/>'
         file.writestr("_rels/.rels", f"<Relationships>{top}</Relationships>")
@@ -96,13 +97,13 @@ def workbook(path, sheets):
         for name, rows in sheets.items():
             data = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
             file.writestr(
-                f"xl/worksheets/{name}.xml", f"<worksheet><sheetData>{data}</sheetData></worksheet>"
+                f"xl/worksheets/{name}.xml", f"<worksheet><sheetData>{data}</sheetData>{merged}</worksheet>"
             )
     return path
 
 
 def test_a_workbook(tmp_path, refusal):
-    rows = [["Run 7"], HEADER.strip().split(","), ["u", 19, 19, 0.1], ["u", 19, "007", "0,25"]]
+    rows = [["Run 7"], HEADER.strip().split(","), ["u", 19, 19, 0.1], ["u", "", "007", "0,25"]]
     path = workbook(tmp_path / "s.xlsx", {"notes": [["Read me"]], "scores": rows})
     assert by_pair(read_scores(path)["all"]) == {("u", "19"): 0.1, ("u", "007"): 0.25}
     assert "not accepted here" in refusal(read_scores, path, limits=PUBLIC)
