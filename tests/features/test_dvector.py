@@ -6,9 +6,7 @@ import torch
 from benchmarks.peers import import_resemblyzer
 from vbe.baselines.anonymisers.mcadams import shift_formants
 from vbe.features.dvector import DVector
-from vbe.features.dvector.int8_lstm import Int8LSTM
 from vbe.features.dvector.speech import speech_mask, volume_gain, window_starts
-from vbe.models.device import has_native_bf16
 
 
 @pytest.fixture(scope="module")
@@ -22,36 +20,24 @@ def expected(resemblyzer, varied_waves):
     return [encoder.embed_utterance(resemblyzer.preprocess_wav(wave)) for wave in varied_waves]
 
 
-def test_agrees_with_resemblyzer(varied_waves, expected, least_cosine):
-    assert np.vecdot(DVector().extract(varied_waves), expected).min() >= least_cosine
+def test_agrees_with_resemblyzer(varied_waves, expected):
+    assert np.vecdot(DVector().extract(varied_waves), expected).min() >= 0.99999
 
 
 def test_agrees_on_a_clip_that_magnifies_rounding_errors(data, resemblyzer):
-    """It falls to a cosine of 0.996 if the first layer stays in bfloat16 once it is restless."""
+    """Driven this hard, the first layer turns chaotic: in bfloat16 the cosine would be 0.996."""
     [file] = (data / "eval").rglob("672-122797-0010.flac")
     shifted = shift_formants(soundfile.read(file, dtype="float32")[0], alpha=0.5113461460454084)
     wave = (np.round(shifted / np.abs(shifted).max() * 32766) / 32768).astype(np.float32)
     encoder = resemblyzer.VoiceEncoder("cpu", verbose=False)
-    assert DVector().extract([wave])[0] @ encoder.embed_utterance(resemblyzer.preprocess_wav(wave)) >= 0.999
+    assert DVector().extract([wave])[0] @ encoder.embed_utterance(resemblyzer.preprocess_wav(wave)) >= 0.99999
 
 
 def test_agrees_on_clips_of_one_window_where_no_mean_hides_an_error(spoken, resemblyzer):
     encoder = resemblyzer.VoiceEncoder("cpu", verbose=False)
     waves = [soundfile.read(utterance.path, dtype="float32")[0][8000:32_000] for utterance in spoken]
     expected = [encoder.embed_utterance(resemblyzer.preprocess_wav(wave)) for wave in waves]
-    assert np.vecdot(DVector().extract(waves), expected).min() >= 0.999
-
-
-@pytest.mark.skipif(not has_native_bf16(), reason="int8 is used only beside bfloat16")
-@torch.inference_mode()
-def test_the_int8_lstm_follows_torchs_on_other_weights():
-    torch.manual_seed(0)
-    original, frames = torch.nn.LSTM(64, 64, num_layers=2), torch.randn(50, 5, 64)
-    frames[:, 0] = 0
-    frames[:, 1] *= 5
-    torch.testing.assert_close(
-        Int8LSTM(original).last_output(frames), original(frames)[0][-1], atol=0.003, rtol=0
-    )
+    assert np.vecdot(DVector().extract(waves), expected).min() >= 0.99999
 
 
 def test_windows_are_resemblyzers_at_every_length(resemblyzer):
@@ -60,7 +46,7 @@ def test_windows_are_resemblyzers_at_every_length(resemblyzer):
         assert list(window_starts(samples)) == [window.start for window in slices]
 
 
-def test_neighbours_change_nothing(varied_waves, least_cosine):
+def test_neighbours_change_nothing(varied_waves):
     feature = DVector()
     alone = [feature.extract([wave])[0] for wave in varied_waves]
     np.testing.assert_array_equal(feature.extract(varied_waves), alone)

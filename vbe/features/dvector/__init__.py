@@ -7,7 +7,6 @@ setuptools no longer has.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,12 +16,12 @@ import numpy as np
 from vbe.features.base import Feature
 from vbe.features.dvector.speech import speech_mask, volume_gain
 from vbe.models.base import ModelCard
-from vbe.models.device import fastest_precision, torch_engine
+from vbe.models.device import torch_engine
 from vbe.models.lazy import loaded_once
 from vbe.models.weights import Weights, file_hash, hub_folder, source_name
 
 if TYPE_CHECKING:
-    from vbe.features.dvector.network import DVectorNetwork, Run
+    from vbe.features.dvector.network import DVectorNetwork
 
 _CHECKPOINT = "pretrained.pt"
 
@@ -32,15 +31,13 @@ class DVector(Feature):
 
     def __init__(self, source: str | None = None, device: str = "cpu") -> None:
         self._source = source and str(hub_folder(source, [_CHECKPOINT]) / _CHECKPOINT)
-        self._device = device
-        # Less precision was measured to keep the result only with the package's own weights.
-        self._quick = not source and fastest_precision(device) == "bfloat16"
+        self.device = device
         self.card = ModelCard(
             name="dvector",
             source=source_name(source) if source else "resemblyzer",
             revision=file_hash(self._checkpoint()),
             engine=torch_engine(device),
-            precision="bfloat16+int8" if self._quick else "float32",
+            precision="float32",
             recipe="4",
         )
 
@@ -49,21 +46,11 @@ class DVector(Feature):
         """In float32 and frozen, but gradients flow through it to the wave."""
         from vbe.features.dvector.network import load_network
 
-        return load_network(self._checkpoint()).to(self._device)
-
-    @loaded_once
-    def _states(self) -> Run:
-        if self._quick:
-            from vbe.features.dvector.speedups import QuickStates
-
-            return QuickStates(self.network)
-        from vbe.features.dvector.network import in_equal_batches
-
-        return partial(in_equal_batches, self.network.states)
+        return load_network(self._checkpoint()).to(self.device)
 
     def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
         levelled = (wave * volume_gain(wave) for wave in waves)
-        return self.network.embed((wave[speech_mask(wave)] for wave in levelled), self._states)
+        return self.network.embed(wave[speech_mask(wave)] for wave in levelled)
 
     def working_megabytes(self, seconds: float) -> float:
         return 80 + seconds

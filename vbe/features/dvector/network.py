@@ -1,6 +1,6 @@
 """The d-vector's mel front end and LSTM, in torch from end to end so that gradients reach the wave."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +18,6 @@ SIZE = 256
 _WINDOWS_AT_ONCE = 8
 _FRAMES_AT_ONCE = 256  # their spectra fit the processor's cache
 
-Run = Callable[[Tensor], Tensor]
-
 
 class DVectorNetwork(nn.Module):
     hann: Tensor
@@ -27,9 +25,7 @@ class DVectorNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        # One three-layer LSTM in two parts, because the first layer needs more precision than the others.
-        self.first = nn.LSTM(N_MELS, SIZE)
-        self.rest = nn.LSTM(SIZE, SIZE, num_layers=2)
+        self.lstm = nn.LSTM(N_MELS, SIZE, num_layers=3)
         self.linear = nn.Linear(SIZE, SIZE)
         self.register_buffer("hann", torch.hann_window(N_FFT), persistent=False)
         self.register_buffer("mel_filters", _slaney_filters().repeat_interleave(2, dim=0), persistent=False)
@@ -45,47 +41,30 @@ class DVectorNetwork(nn.Module):
 
     def forward(self, windows: Tensor) -> Tensor:
         """One unit vector a window."""
-        return self._project(self.states(windows))
-
-    def states(self, windows: Tensor) -> Tensor:
-        """The LSTM's output at the end of each window."""
-        return self.rest(self.first(windows)[0])[0][-1]
+        return nn.functional.normalize(self.linear(self.lstm(windows)[0][-1]).relu(), dim=1)
 
     @torch.inference_mode()
-    def embed(self, speech: Iterable[np.ndarray], states: Run) -> list[np.ndarray]:
-        """One unit vector a wave. Windows are of one length, so `states` gets those of all waves at once."""
+    def embed(self, speech: Iterable[np.ndarray]) -> list[np.ndarray]:
+        """One unit vector a wave. Windows are of one length, so those of all waves share batches."""
         prepare_torch()
         windows = [self.windows(torch.as_tensor(wave).to(self.hann)) for wave in speech]
-        by_wave = states(torch.cat(windows, dim=1)).split([own.shape[1] for own in windows])
-        means = (self._project(own).mean(dim=0) for own in by_wave)
+        counts = [own.shape[1] for own in windows]
+        # Rounding depends on a batch's size. With one size, no result depends on its neighbours.
+        filled = nn.functional.pad(torch.cat(windows, dim=1), (0, 0, 0, -sum(counts) % _WINDOWS_AT_ONCE))
+        vectors = torch.cat([self(batch) for batch in filled.split(_WINDOWS_AT_ONCE, dim=1)])
+        means = (own.mean(dim=0) for own in vectors[: sum(counts)].split(counts))
         return [nn.functional.normalize(mean, dim=0).cpu().numpy() for mean in means]
 
     def _mel(self, frames: Tensor) -> Tensor:
         """The filters have a row each for the real and the imaginary part, which saves adding them."""
         return torch.view_as_real(torch.fft.rfft(frames * self.hann)).flatten(1).square() @ self.mel_filters
 
-    def _project(self, states: Tensor) -> Tensor:
-        return nn.functional.normalize(self.linear(states).relu(), dim=1)
-
-
-def in_equal_batches(run: Run, windows: Tensor) -> Tensor:
-    """Rounding depends on a batch's size. With one size, no result depends on its neighbours."""
-    count = windows.shape[1]
-    filled = nn.functional.pad(windows, (0, 0, 0, -count % _WINDOWS_AT_ONCE))
-    return torch.cat([run(batch) for batch in filled.split(_WINDOWS_AT_ONCE, dim=1)], dim=-2)[..., :count, :]
-
 
 def load_network(path: Path) -> DVectorNetwork:
     tensors = read_checkpoint(path, inside="model_state")
     network = DVectorNetwork()
-    fill(network, {_our_name(name): tensors[name] for name in tensors if "similarity" not in name}, path)
+    fill(network, {name: tensors[name] for name in tensors if "similarity" not in name}, path)
     return network.requires_grad_(False)
-
-
-def _our_name(name: str) -> str:
-    if name.endswith("_l0"):
-        return name.replace("lstm", "first")
-    return name.replace("lstm", "rest").replace("_l1", "_l0").replace("_l2", "_l1")
 
 
 def _slaney_filters() -> Tensor:
