@@ -42,10 +42,11 @@ def varied_waves(parity_files):
     ]
 
 
-@pytest.fixture(params=["fastest", "float32"])
+@pytest.fixture(params=["fastest", "float32", "stock"])
 def least_cosine(request, monkeypatch):
-    """The tolerance, on this machine's fast path and then on that of Arm and older processors."""
+    """The tolerance on this machine's fast path, on that of older processors, and on the stock one."""
     if request.param == "fastest":
         return 0.999
-    monkeypatch.setenv("VBE_FLOAT32", "1")
+    monkeypatch.setattr("vbe.models.device.has_native_bf16", lambda: False)
+    monkeypatch.setenv("VBE_FLOAT32", "1" * (request.param == "stock"))
     return 0.99999

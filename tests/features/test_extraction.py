@@ -17,7 +17,6 @@ from vbe.models import extraction
 from vbe.models.base import Extractor, ModelCard
 from vbe.models.extraction import extract
 from vbe.models.lazy import loaded_once
-from vbe.models.workers import WORKING_MEGABYTES
 from vbe.progress import Progress
 
 pytestmark = pytest.mark.usefixtures("cold_home")
@@ -118,7 +117,8 @@ def test_cancelling_waits_for_no_batch_and_starts_no_other(spoken, monkeypatch):
 @pytest.mark.parametrize(("share", "most"), [(0.01, 4), (0.5, 2), (3, 1)])
 def test_every_core_works_unless_memory_forbids(spoken, monkeypatch, share, most):
     monkeypatch.setenv("CPU_CORES", "4")
-    extractor = Length(pause=0.3, megabytes=share * WORKING_MEGABYTES)
+    monkeypatch.setattr("vbe.models.workers.working_budget", lambda device: 1000)
+    extractor = Length(pause=0.3, megabytes=share * 1000)
     extract(extractor, [replace(utterance, seconds=3) for utterance in spoken[:4]])
     assert max(extractor.at_once) == most
     assert len(extractor.loads) == 1

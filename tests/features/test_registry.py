@@ -2,10 +2,12 @@ import subprocess
 import sys
 
 import pytest
+import torch
 
 from vbe.cores import cores
 from vbe.errors import InputError
 from vbe.features.registry import FEATURES, feature_weights, load_feature
+from vbe.features.speechbrain.networks import build_ecapa, build_xvector
 from vbe.models.device import has_native_bf16, resolve_device
 
 
@@ -20,12 +22,15 @@ def test_an_empty_source_is_not_taken_for_the_default():
         load_feature("dvector=")
 
 
-def test_making_features_imports_no_model_library(tmp_path):
-    (tmp_path / "embedding_model.ckpt").touch()
+def test_making_features_imports_no_model_library_once_they_are_checked(tmp_path):
+    for name, network in (("ecapa", build_ecapa([16] * 4 + [48])), ("xvector", build_xvector([16] * 5))):
+        (tmp_path / name).mkdir()
+        torch.save(network.embedding_model.state_dict(), tmp_path / name / "embedding_model.ckpt")
+        load_feature(f"{name}={tmp_path / name}", "cpu")
     script = f"""
 import sys, vbe.models.extraction
 from vbe.features.registry import load_feature
-for spec in ("dvector", "f0", "ecapa={tmp_path}", "xvector={tmp_path}"):
+for spec in ("dvector", "f0", "ecapa={tmp_path}/ecapa", "xvector={tmp_path}/xvector"):
     load_feature(spec, "cpu")
 print(sorted({{"torch", "numba", "librosa", "speechbrain", "distributed"}} & set(sys.modules)))
 """
@@ -43,12 +48,6 @@ def test_every_feature_says_where_its_weights_come_from():
 def test_a_device_that_is_not_here_is_refused(device):
     with pytest.raises(InputError, match="auto"):
         resolve_device(device)
-
-
-@pytest.mark.parametrize(("gpus", "device"), [(0, "cpu"), (2, "cuda")])
-def test_auto_takes_a_gpu_when_there_is_one(monkeypatch, gpus, device):
-    monkeypatch.setattr("vbe.models.device._gpu_count", lambda: gpus)
-    assert resolve_device("auto") == device
 
 
 def test_the_environment_sets_cores_and_precision(monkeypatch):

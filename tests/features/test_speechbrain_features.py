@@ -33,7 +33,9 @@ def expected(models, name, varied_waves):
 
 
 def test_agrees_with_speechbrains_own_loader(models, name, varied_waves, expected, least_cosine):
-    ours = torch.tensor(np.array(load_feature(f"{name}={models / name}", "cpu").extract(varied_waves)))
+    feature = load_feature(f"{name}={models / name}", "cpu")
+    assert "failed" not in feature.card.engine
+    ours = torch.tensor(np.array(feature.extract(varied_waves)))
     centre = expected.mean(dim=0)  # what all clips share would flatter the cosine
     assert torch.cosine_similarity(ours, expected).min() >= least_cosine
     assert torch.cosine_similarity(ours - centre, expected - centre).min() >= least_cosine
@@ -50,7 +52,7 @@ def test_the_same_wave_always_gives_the_same_vector(models, name, varied_waves):
 def test_the_card_tells_weights_and_precisions_apart(models, tmp_path, monkeypatch):
     monkeypatch.setattr("vbe.models.device.has_native_bf16", lambda: True)
     fast = load_feature(f"ecapa={models / 'ecapa'}", "cpu").card
-    other = load_feature(f"ecapa={models / 'xvector'}", "cpu").card
+    other = load_feature(f"xvector={models / 'xvector'}", "cpu").card
     monkeypatch.setattr("vbe.models.device.has_native_bf16", lambda: False)
     exact = load_feature(f"ecapa={models / 'ecapa'}", "cpu").card
     assert (fast.source, fast.precision, exact.precision) == ("ecapa", "bfloat16", "float32")
@@ -104,8 +106,8 @@ def test_no_code_in_a_model_folder_runs(models, tmp_path, varied_waves):
         ("{n_mels: 80}", "{n_fft: !ref <a>}\na: !ref <a>", "damaged"),
     ],
 )
-def test_settings_that_the_weights_do_not_show_must_be_ours(tmp_path, old, new, named):
-    (tmp_path / CHECKPOINT).touch()
+def test_settings_that_the_weights_do_not_show_must_be_ours(models, tmp_path, old, new, named):
+    shutil.copy(models / "ecapa" / CHECKPOINT, tmp_path)
     assert old in peers.ecapa_yaml()
     (tmp_path / "hyperparams.yaml").write_text(peers.ecapa_yaml().replace(old, new))
     with pytest.raises(ModelUnavailable, match=named) if named else nullcontext():

@@ -17,7 +17,7 @@ class Rerecorded(Extractor):
     """A feature of each wave's re-recording, which depends on that wave alone."""
 
     def __init__(self, feature: Extractor) -> None:
-        self._feature, self.own = feature, feature.own
+        self._feature, self.own, self.device = feature, feature.own, feature.device
         self.card = replace(feature.card, recipe=f"{feature.card.recipe}; re-recorded 1")
 
     def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:

@@ -18,7 +18,7 @@ from vbe.features.speechbrain.ecapa import Ecapa
 from vbe.features.speechbrain.feature import CHECKPOINT, refuse_2026_attacker
 from vbe.features.transformer.wavlm import WavLM
 from vbe.models.base import ModelCard
-from vbe.models.device import fastest_precision, torch_engine
+from vbe.models.device import torch_engine
 from vbe.models.lazy import loaded_once
 from vbe.models.weights import file_hash
 
@@ -65,9 +65,8 @@ class VoicePrivacyEcapa(Ecapa):
 
 class SavedEcapa(Ecapa):
     def __init__(self, folder: Path, device: str) -> None:
-        self.checkpoint, self._device = folder / WEIGHTS, device
-        revision, precision = file_hash(self.checkpoint), fastest_precision(device)
-        self.card = ModelCard(self.name, folder.name, revision, torch_engine(device), precision, "1")
+        self.checkpoint = folder / WEIGHTS
+        self._describe(folder.name, device, recipe="1")
 
     def load_network(self) -> SpeakerNetwork:
         from vbe.features.speechbrain.networks import ecapa_shaped_like, restore
@@ -79,7 +78,7 @@ class SavedWavLM(Feature):
     working_megabytes = WavLM.working_megabytes
 
     def __init__(self, folder: Path, description: Description, device: str) -> None:
-        self._folder, self._settings, self._device = folder, description.network, device
+        self._folder, self._settings, self.device = folder, description.network, device
         revision, recipe = file_hash(folder / WEIGHTS), f"1; {file_hash(folder / DESCRIPTION)[:16]}"
         self.card = ModelCard("wavlm", folder.name, revision, torch_engine(device), "float32", recipe)
 
@@ -93,7 +92,7 @@ class SavedWavLM(Feature):
 
         tensors = read_weights(self._folder)
         try:
-            return restore_headed(self._settings, tensors).to(self._device)
+            return restore_headed(self._settings, tensors).to(self.device)
         except Exception as error:  # settings that do not fit the weights fail in many ways
             raise wrong_model(self._folder / WEIGHTS) from error
 

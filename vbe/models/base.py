@@ -32,6 +32,7 @@ class Extractor(ABC):
     """
 
     card: ModelCard
+    device: str = "cpu"
     # The user's code may read anything, and need not be safe in threads. So it is run afresh each time,
     # one wave after another on the caller's thread.
     own: bool = False

@@ -29,3 +29,6 @@ class loaded_once(Generic[T]):
                 if instance not in self._values:
                     self._values[instance] = self._load(instance)
         return self._values[instance]
+
+    def __set__(self, instance: object, value: T) -> None:
+        self._values[instance] = value

@@ -17,13 +17,13 @@ from vbe.corpus.audio import load_audio, require_unchanged
 from vbe.corpus.speech import Utterance
 from vbe.errors import InputError, VbeError
 from vbe.models.base import Extractor
-from vbe.models.device import has_native_bf16
+from vbe.models.device import has_int8, has_native_bf16
+from vbe.models.memory import naming_shortage, working_budget
 from vbe.models.torch_settings import borrowing_torch
 from vbe.progress import Progress
 
 Batch = Sequence[Utterance]
 
-WORKING_MEGABYTES = 1800  # for all batches under way; the rest of 4 GB is for libraries and weights
 CLUSTER_BATCHES = 2000
 CLUSTER_PATIENCE_SECONDS = 10
 _LONG_SECONDS = 60
@@ -38,10 +38,11 @@ class Workers:
 @contextmanager
 def local_workers(extractor: Extractor) -> Iterator[Workers]:
     """One thread a core, each computing alone. That beats sharing out every small matrix product."""
+    budget = working_budget(extractor.device)
 
     def have_room(batches: Sequence[Batch]) -> bool:
         longest = (max(utterance.seconds for utterance in batch) for batch in batches)
-        return sum(map(extractor.working_megabytes, longest)) <= WORKING_MEGABYTES
+        return sum(map(extractor.working_megabytes, longest)) <= budget
 
     pool = ThreadPoolExecutor(cores(), thread_name_prefix="extraction")
     try:
@@ -85,7 +86,8 @@ def _run(extractor: Extractor, batch: Batch) -> list[np.ndarray]:
         waves = [load_audio(utterance) for utterance in batch]
     finally:  # or a result would be cached for audio that the file no longer holds
         require_unchanged(batch)
-    results = extractor.extract(waves)
+    with naming_shortage(extractor.card.name):
+        results = extractor.extract(waves)
     if any(utterance.seconds > _LONG_SECONDS for utterance in batch):
         _return_freed_memory()
     return results
@@ -102,8 +104,11 @@ def _run_packed(packed: bytes, batch: Batch) -> list[np.ndarray]:
         if not utterance.path.exists():
             raise InputError(f"A worker cannot see {utterance.path}: put the audio on a disk that all share.")
     extractor = _unpack(packed)
-    if "bf" in extractor.card.precision and not has_native_bf16():
-        raise InputError("A worker has no bfloat16, unlike this machine: run again with VBE_FLOAT32=1.")
+    for precision, here in (("bfloat16", has_native_bf16()), ("int8", has_int8())):
+        if precision in extractor.card.precision and not here:
+            raise InputError(
+                f"A worker has no {precision}, unlike this machine: run again with VBE_FLOAT32=1."
+            )
     with borrowing_torch():
         return _run(extractor, batch)
 

@@ -14,6 +14,7 @@ from vbe.errors import InputError, ModelUnavailable
 from vbe.metrics.intervals import Estimate
 from vbe.metrics.row import Metric
 from vbe.models.base import ModelCard
+from vbe.models.device import passed_over_gpu
 from vbe.models.libraries import library_versions
 from vbe.progress import Progress
 from vbe.sample import SPEECH as SAMPLE
@@ -151,4 +152,6 @@ class Outcome:
                 f"Two of the models are called {model.card.name}: rename one, or give each a run."
             )
         self.provenance["models"][model.card.name] = asdict(model.card)
+        if (note := passed_over_gpu(self.settings.device)) and note not in self.warnings:
+            self.warn(note)
         return model

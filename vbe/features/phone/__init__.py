@@ -29,7 +29,7 @@ class Phone(Feature):
     weights = Weights("shipped with vbe, trained on LibriSpeech", "CC BY 4.0")
 
     def __init__(self, source: str | None = None, device: str = "cpu") -> None:
-        self._folder, self._device = Path(source or SHIPPED).expanduser().resolve(), device
+        self._folder, self.device = Path(source or SHIPPED).expanduser().resolve(), device
         description = read_description(self._folder)
         if (model := description.model) != "phone":
             raise InputError(f"{source} holds an attacker of the kind {model}: give its path without phone=.")
@@ -47,4 +47,4 @@ class Phone(Feature):
         from vbe.models.checkpoint import fill
 
         fill(network := PhoneNetwork(), read_weights(self._folder), self._folder / WEIGHTS)
-        return network.eval().to(self._device)
+        return network.eval().to(self.device)

@@ -14,7 +14,7 @@ from vbe.errors import InputError
 from vbe.features.base import Feature
 from vbe.models.base import ModelCard
 from vbe.models.device import fastest_precision, torch_engine
-from vbe.models.lazy import loaded_once
+from vbe.models.fast_paths import STOCK, Accelerated
 from vbe.models.weights import Weights, file_hash, hub_folder, source_name
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ SETTINGS = "hyperparams.yaml"
 LABELS = "label_encoder.txt"
 
 
-class SpeechBrainFeature(Feature):
+class SpeechBrainFeature(Feature, Accelerated["SpeakerNetwork"]):
     """Gives what SpeechBrain's `encode_batch` gives for each wave alone."""
 
     name: ClassVar[str]
@@ -39,23 +39,30 @@ class SpeechBrainFeature(Feature):
             refuse_2026_attacker(Path(source).expanduser().absolute())
             self.checkpoint = find_checkpoint(source)
             self._read_records()
-        self._device = device
-        self.card = ModelCard(
-            name=self.name,
-            source=source_name(source),
-            revision=file_hash(self.checkpoint),
-            engine=torch_engine(device),
-            precision=fastest_precision(device),
-            recipe="2",
-        )
+        self._describe(source_name(source), device, recipe="2")
+
+    def _describe(self, source: str, device: str, recipe: str) -> None:
+        self.device, revision = device, file_hash(self.checkpoint)
+        self.card = ModelCard(self.name, source, revision, torch_engine(device), "float32", recipe)
+        self.choose_path(fastest_precision(device), "float32")
 
     @abstractmethod
     def load_network(self) -> SpeakerNetwork:
         """The checkpoint in SpeechBrain's own modules, in float32."""
 
     def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return list(self.trace(self.network, waves))
+
+    def trace(self, network: SpeakerNetwork, waves: Sequence[np.ndarray]) -> np.ndarray:
         # One at a time, since padding changes an embedding even when SpeechBrain is told the lengths.
-        return [self._fast_network.embed_array(wave) for wave in waves]
+        return np.array([network.embed_array(wave) for wave in waves])
+
+    def build(self, path: str) -> SpeakerNetwork:
+        from vbe.features.speechbrain.networks import without_noise
+        from vbe.features.speechbrain.speedups import speed_up
+
+        network = self.load_network().to(self.device)
+        return without_noise(network) if path == STOCK else speed_up(network, path)
 
     def _read_records(self) -> None:
         """A training run keeps them one folder above its checkpoints."""
@@ -69,12 +76,6 @@ class SpeechBrainFeature(Feature):
         for labels in (place / LABELS for place in places if of_a_run and (place / LABELS).is_file()):
             listed = labels.read_text(errors="replace").partition("====")[0]
             self.training_speakers = frozenset(re.findall(r"^'(.+)' => \d+$", listed, re.MULTILINE))
-
-    @loaded_once
-    def _fast_network(self) -> SpeakerNetwork:
-        from vbe.features.speechbrain.speedups import speed_up
-
-        return speed_up(self.load_network(), self.card.precision).to(self._device)
 
 
 def find_checkpoint(source: str) -> Path:

@@ -8,12 +8,15 @@ import torch
 from speechbrain.lobes.features import Fbank
 from speechbrain.lobes.models.ECAPA_TDNN import ECAPA_TDNN
 from speechbrain.lobes.models.Xvector import Xvector
+from speechbrain.nnet.pooling import StatisticsPooling
 from torch import nn
 
 from vbe.models.checkpoint import fill, read_checkpoint, wrong_model
 from vbe.models.torch_settings import prepare_torch
 
 Tensors = Mapping[str, torch.Tensor]
+
+MIDDLE_NOISE = 5  # SpeechBrain's pooling adds from 1 to 9 times its `eps` to the mean, at random
 
 
 class SpeakerNetwork(nn.Module):
@@ -37,6 +40,13 @@ class SpeakerNetwork(nn.Module):
         prepare_torch()
         device = next(self.parameters()).device
         return self(torch.as_tensor(wave, dtype=torch.float32, device=device)[None])[0].cpu().numpy()
+
+
+def without_noise(network: SpeakerNetwork) -> SpeakerNetwork:
+    for layer in network.modules():
+        if isinstance(layer, StatisticsPooling):
+            layer._get_gauss_noise = lambda shape, device, eps=layer.eps: MIDDLE_NOISE * eps
+    return network
 
 
 def build_ecapa(

@@ -75,7 +75,7 @@ def _chosen(states: Sequence[Tensor], depth: int, middle: bool) -> list[Tensor]:
 
 
 @torch.inference_mode()
-def layer_states(layers: nn.Module, wave: np.ndarray, device: str, precision: str) -> Tensor:
+def layer_states(layers: nn.Module, wave: np.ndarray, device: str, precision: str = "float32") -> Tensor:
     """Shaped (layers, frames, channels), with a frame every 20 ms."""
     with torch.autocast(torch.device(device).type, torch.bfloat16, enabled=precision == "bfloat16"):
         parts = [torch.stack([state.float() for state in layers(piece)]) for piece in pieces(wave, device)]
@@ -83,7 +83,9 @@ def layer_states(layers: nn.Module, wave: np.ndarray, device: str, precision: st
 
 
 @torch.inference_mode()
-def layer_statistics(layers: nn.Module, wave: np.ndarray, device: str, precision: str) -> np.ndarray:
+def layer_statistics(
+    layers: nn.Module, wave: np.ndarray, device: str, precision: str = "float32"
+) -> np.ndarray:
     """Each channel's mean and deviation over time, shaped (layers, 2, channels)."""
     states = layer_states(layers, wave, device, precision)
     mean = states.mean(dim=1, keepdim=True)

@@ -25,11 +25,11 @@ class Rhythm(Encoder):
     middle = True
 
     def _statistics(self, wave: np.ndarray) -> np.ndarray:
-        layers = self._layers
+        layers = self.network
         from vbe.features.transformer.networks import layer_states
 
         wave = np.resize(wave, max(len(wave), SAMPLE_RATE // 2))
-        states = layer_states(layers, wave, self._device, self.card.precision)[-1].cpu().numpy()
+        states = layer_states(layers, wave, self.device)[-1].cpu().numpy()
         return rhythm(wave, states)
 
 

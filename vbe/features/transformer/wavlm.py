@@ -19,7 +19,7 @@ class WavLM(Feature):
 
     def __init__(self, source: str | None = None, device: str = "cpu") -> None:
         self._model = find_transformer(source or self.weights.source, WAVE_MODELS)
-        self._device = device
+        self.device = device
         self.card = ModelCard(
             name="wavlm",
             source=self._model.source,
@@ -39,8 +39,8 @@ class WavLM(Feature):
     def _embed(self) -> Callable[[np.ndarray], np.ndarray]:
         from vbe.features.transformer.networks import WaveLayers, layer_statistics, load_headed
 
-        device = self._device
+        device = self.device
         if self._model.has_head:
             return load_headed(self._model).to(device).embed_array
         layers = WaveLayers(self._model).to(device)
-        return lambda wave: layer_statistics(layers, wave, device, "float32").mean(axis=0).ravel()
+        return lambda wave: layer_statistics(layers, wave, device).mean(axis=0).ravel()

@@ -25,14 +25,14 @@ class Nisqa(Extractor):
     weights = NisqaWeights()
 
     def __init__(self, source: str | None = None, device: str = "auto") -> None:
-        self._device = resolve_device(device)
+        self.device = resolve_device(device)
         self._path = find_weights(source)
         revision = file_hash(self._path)
         self.card = ModelCard(
             name="nisqa",
             source=self.weights.source if revision == SHA256 else self._path.name,
             revision=revision,
-            engine=torch_engine(self._device),
+            engine=torch_engine(self.device),
             precision="float32",
             recipe="1, 16 kHz",
         )
@@ -62,4 +62,4 @@ class Nisqa(Extractor):
     def _network(self) -> Network:
         from vbe.utility.nisqa.network import Network
 
-        return Network(self._path, self._device)
+        return Network(self._path, self.device)

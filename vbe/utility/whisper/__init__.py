@@ -50,7 +50,7 @@ class Whisper(Extractor):
         if _SIZE.fullmatch(source):
             source = f"openai/whisper-{_HUB_SIZES.get(source, source)}"
         self._language = language
-        self._device = resolve_device(device)
+        self.device = resolve_device(device)
         self._folder = hub_folder(source, _FILES)
         self._config = _read_config(self._folder / "config.json")
         if language not in languages[: _LANGUAGES_IN_VOCABULARY[self._config["vocab_size"]]]:
@@ -61,8 +61,8 @@ class Whisper(Extractor):
             name="whisper",
             source=source_name(source),
             revision=revision,
-            engine=torch_engine(self._device),
-            precision=fastest_precision(self._device),
+            engine=torch_engine(self.device),
+            precision=fastest_precision(self.device),
             recipe=f"5, greedy, {language}, {'thinned' if self._thin else 'whole'} padding",
         )
 
@@ -86,7 +86,7 @@ class Whisper(Extractor):
         from vbe.utility.whisper.network import Network
 
         weights = self._folder / "model.safetensors"
-        network = Network(weights, self._config, self._device, self.card.precision, self._thin)
+        network = Network(weights, self._config, self.device, self.card.precision, self._thin)
         return Transcriber(network, self._language, ROWS)
 
 
