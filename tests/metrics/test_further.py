@@ -71,7 +71,8 @@ def test_scores_that_are_all_alike_disclose_nothing():
     assert [one(trials).value for one in (cllr, cllr_min, rocch_eer)] == pytest.approx([1, 1, 0.5])
     assert linkability(trials)["linkability"].value == 0
     assert local_disclosure(scores)["local_disclosure"].value == 0
-    assert singling_out(scores)["singling_out"].value == 0
+    found = singling_out(Scores(np.repeat(np.arange(40), 16), 40, np.ones((640, 40)).__getitem__))
+    assert found["singling_out"].value == pytest.approx(found["singling_out_floor"].value, abs=0.02)
 
 
 @pytest.mark.parametrize("shift", [0, 2, 3.5, 30])

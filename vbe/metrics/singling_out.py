@@ -29,7 +29,10 @@ def singling_out(scores: Scores) -> dict[str, Estimate]:
     inputs = order[np.repeat(starts, counts) + _places(counts)]
     columns = np.sort(random.permutation(speakers)[:MOST_REFERENCES])
     likeness = scores.only(inputs).against(columns)
-    rates, references = _isolated(scores.snapped(likeness).T, counts), Speakers(columns)
+    likeness = scores.snapped(likeness - likeness[0])
+    # Ties are broken at random, or no threshold would pass 1/N of them, which would flatter a system.
+    likeness += 1e-9 * (np.ptp(likeness) or 1) * random.random(likeness.shape)
+    rates, references = _isolated(likeness.T, counts), Speakers(columns)
     draws = references.ratios(rates, np.ones(len(rates)))
     return {
         "singling_out": rate_interval(draws, len(references), len(rates) * counts.mean()),
