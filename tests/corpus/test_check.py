@@ -251,6 +251,6 @@ def test_readers_import_no_heavy_library(tmp_path, write):
         "import sys; from vbe.corpus import reading, voiceprivacy;"
         "from vbe.corpus.supplied import embeddings, scores;"
         "scores.read_scores('t.csv'); embeddings.read_embeddings('t.csv');"
-        "sys.exit(' '.join({'torch', 'pandas', 'scipy'} & set(sys.modules)) or None)"
+        "sys.exit(' '.join({'torch', 'pandas', 'scipy', 'pyarrow'} & set(sys.modules)) or None)"
     )
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)

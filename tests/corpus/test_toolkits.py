@@ -86,6 +86,10 @@ LAYOUTS = {
     "two tables": {"a.csv": lines("{f},{s}", "path,speaker\n"), "b.tsv": lines("{k}\t{t}", "id\ttext\n")},
     "TIMIT's transcripts": {f"audio/{k}.TXT": f"0 6400 {t}\n" for k, _, t, _ in ROWS},
     "a folder of texts": {f"text/{k}.txt": t for k, _, t, _ in ROWS},
+    "a column that names the texts": {
+        "m.csv": lines("{f},{s},text/{k}.txt,yes", "file,speaker,transcript,test\n"),
+        **{f"audio/{k}.lab": t for k, _, t, _ in ROWS},
+    },
     "MLS's transcripts": {"transcripts.txt": lines("{k}\t{t}")},
     "results beside it": {
         "text": lines("{k} {t}"),
@@ -193,6 +197,7 @@ def test_spoken_numbers_are_not_taken_for_times(tmp_path, write, read):
         {"metadata.csv": "name,speaker\nann_1.wav,cy"},
         {"list.csv": "file,speaker\nelsewhere.wav,cy"},
         {"results.csv": "file,text\nann_1.wav,as heard"},
+        {"asr.csv": "file,text\nann_1.wav,as heard"},
         {"ann_1.TextGrid": "intervals"},
         {"whisper/ann_1.txt": "as heard"},
         {"transcript.txt": "It was a dark night.\nIt rained."},
@@ -212,3 +217,11 @@ def test_one_speaker_in_two_spellings_is_a_question(tmp_path, write, read, refus
 def test_a_file_of_another_kind_is_named(tmp_path, write, read, refusal):
     message = refusal(read, write(tmp_path, lists={"v.npy": b"\x93NUMPY\x01\0"}) / "v.npy")
     assert "is a NumPy file; give audio" in message
+
+
+@pytest.mark.parametrize(
+    "times", ["offset,duration\n0.1,0.3", "onset,offset\n0.1,0.4", "Start time,End (s)\n0:00.1,0:00.4"]
+)
+def test_times_under_other_names(tmp_path, write, read, times):
+    write(tmp_path, "r.wav", {"m.csv": "path,speaker," + times.replace("\n", "\nr.wav,ann,")})
+    assert read(tmp_path).utterances[0].span == (0.1, 0.4)

@@ -8,7 +8,7 @@ import numpy as np
 
 from vbe.corpus.discovery.layouts import read_layout
 from vbe.corpus.discovery.sidecars import read_speakers
-from vbe.corpus.names import trail_of
+from vbe.corpus.names import loosely, trail_of
 from vbe.corpus.source import Source
 from vbe.corpus.tabular.columns import Words, read_fields
 from vbe.corpus.tabular.headers import standard
@@ -30,15 +30,18 @@ class TrialsFile:
 
 
 def are_labels(column: Sequence[str]) -> bool:
-    return all(word.lower() in _LABELS for word in set(column))
+    return all(loosely(word) in _LABELS for word in set(column))
 
 
 def read_trials(source: Source, path: Path) -> TrialsFile:
     columns = read_fields(source, path, _FORM, [3])
-    if "label" in (header := standard(c[0] for c in columns)) and not any(are_labels(c[:1]) for c in columns):
-        if "reference" in header and "utterance" in header:
-            columns = [columns[header.index(name)] for name in ("reference", "utterance", "label")]
+    header = standard(column[0] for column in columns)
+    if set(header) == set(named := ("reference", "utterance", "label")):
+        columns = [columns[header.index(name)][1:] for name in named]
+    elif "label" in header and not any(are_labels(column[:1]) for column in columns):
         columns = [column[1:] for column in columns]
+    if not columns[0]:
+        raise InputError(f"{source.name(path)} has no rows below its header; give a list with some.")
     if label_first := are_labels(columns[0][:1]) and not are_labels(columns[2]):
         columns = [*columns[1:], columns[0]]
     reference, utterance, label = (Words.of(column, source, path) for column in columns)
@@ -48,7 +51,7 @@ def read_trials(source: Source, path: Path) -> TrialsFile:
 def labelled(
     source: Source, path: Path, reference: Words, utterance: Words, label: Words, *, paired: bool = False
 ) -> TrialsFile:
-    name, labels = source.name(path), np.strings.lower(label.values)
+    name, labels = source.name(path), np.array([loosely(word) for word in label.values.tolist()])
     if wrong := sorted(set(labels.tolist()) - _LABELS):
         raise InputError(f"{name}: a trial is labelled {wrong[0][:40]!r}; write target or nontarget.")
     target, stated = np.isin(labels, list(_TARGET))[label.codes], read_speakers(source, path.parent)

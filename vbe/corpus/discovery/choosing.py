@@ -18,10 +18,9 @@ from vbe.limits import MAX_LISTS
 
 MEANT = re.compile(r"manifest|metadata|cuts|supervisions|^(train|dev|test|valid)", re.IGNORECASE)
 
+_RESULTS = re.compile(r"(?<![a-z])(result|score|predict|preds?\b|hyp|metric)(?!.*manifest)", re.IGNORECASE)
 # What a recogniser heard must not become the transcript that it is scored against.
-_RESULTS = re.compile(
-    r"(?<![a-z])(result|score|predict|preds?\b|hyp|metric|report|stats|logs?\b)", re.IGNORECASE
-)
+_HEARD = re.compile(r"(?<![a-z])(asr|whisper|output|recogni|decod)(?!.*manifest)", re.IGNORECASE)
 
 
 def read_listed(source: Source, path: Path) -> Listing:
@@ -51,7 +50,8 @@ def read_manifests(source: Source) -> tuple[Listing | None, list[str]]:
         if kind == "recordings" or (kind == "supervisions" and "cuts" in kinds):
             continue
         labelled = not lacking(table.cells, ["speaker|text|emotion"]) or nemo.is_labelled(table)
-        if _RESULTS.search(path.name):
+        heard = _HEARD.search(path.name) and not kind and "speaker" not in table.names
+        if heard or _RESULTS.search(path.name):
             unused |= {path: "it seems to hold results"} if labelled else {}
         elif not (kind or labelled or MEANT.search(path.name) or not stems):
             unused[path] = "no column is named speaker or text"

@@ -21,6 +21,7 @@ NEEDS = ["path|utterance"]
 
 _LABELS = ("speaker", "text", "gender", "recording", "label", *TAGS)
 _COLUMNS = ("path", "utterance", "start", "end", "stop", "duration", *_LABELS)
+_TEXT_FILE = re.compile(r"\S+\.(txt|lab)", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"^(\$\w+|\$?\{\w+\})/")  # SpeechBrain's $data_root
 
 
@@ -37,6 +38,10 @@ def read_manifest(source: Source, path: Path, table: Table) -> Listing:
         source.admit_files(len(rows), path)
     if not rows:
         raise InputError(f"{name} has no rows below its header; give a table with some.")
+    texts = {row.get("text", "") for row in rows}
+    counts = table.cells[places.get("text", 0)].lower() == "words" and "".join(texts).isdigit()
+    if counts or all(_TEXT_FILE.fullmatch(text) for text in texts):  # such files are found by their names
+        rows = [row | {"text": ""} for row in rows]
     nemo.name_speakers(table, rows)
     in_samples = speechbrain.counts_samples(names, rows)
     entries = _entries(rows, name, speechbrain.NOMINAL_RATE if in_samples else 1)

@@ -12,7 +12,7 @@ from vbe.corpus.source import Source
 from vbe.corpus.speech import Utterance
 from vbe.errors import InputError
 
-_FOLDER = re.compile(r"te?xts?|transcri\w*|labs?|labels?|prompts?|sentences?", re.IGNORECASE)
+_FOLDER = re.compile(r"te?xts?|transcri\w*|labs?|prompts?|sentences?", re.IGNORECASE)
 _OWN = (".normalized.txt", ".txt", ".lab", ".original.txt", ".wrd", ".trn")  # best first
 _OTHER = (".json", ".textgrid", ".srt", ".vtt", ".stm", ".ctm", ".xml", ".doc", ".docx", ".rtf", ".eaf")
 _SUGGESTIVE = re.compile(r"trans(cri|\.)|^text\b|prompt|txt\.done", re.IGNORECASE)

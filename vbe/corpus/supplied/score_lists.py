@@ -83,7 +83,7 @@ def _columns(source: Source, path: Path) -> tuple[list[Words], np.ndarray]:
         table = read_table(source, path, needs=_NAMED, words=words, numbers=lambda _: ["score"])
         return [table.words(column) for column in table.text], table.numbers[:, 0]
     name, columns = source.name(path), read_fields(source, path, _FORM, [3, 4])
-    if "score" in standard(column[0] for column in columns):
+    if "score" in standard(column[0] for column in columns) and len(columns[0]) > 1:
         columns = [column[1:] for column in columns]
     labels = [at for at, column in enumerate(columns) if are_labels(column) and len(set(column)) > 1]
     place = _score_place(columns, labels)

@@ -15,9 +15,10 @@ from vbe.corpus.supplied.ark import read_ark, read_scp
 from vbe.corpus.supplied.arrays import LABELS, VectorFile, from_arrays
 from vbe.corpus.supplied.tensors import SAVED_TENSOR, load_tensors, read_utt_level
 from vbe.corpus.tabular.headers import MissingColumns, standard
+from vbe.corpus.tabular.numbers import Numbers
 from vbe.corpus.tabular.objects import read_json
 from vbe.corpus.tabular.rows import open_table, suffix_of
-from vbe.corpus.tabular.tables import read_table
+from vbe.corpus.tabular.tables import read_table, spread
 from vbe.errors import InputError
 
 NEEDS = ["utterance|path"]
@@ -82,11 +83,16 @@ def _numpy(source: Source, path: Path) -> Any:
 
 def _json_arrays(source: Source, path: Path) -> Any:
     """None if it holds objects, which are a table's rows."""
+
+    def numbers(cells: list[Any]) -> np.ndarray:
+        return Numbers(source.name(path)).read(spread(cells), "a vector")
+
     match read_json(source, path):
         case [dict(arrays)] if all(isinstance(one, list) for one in arrays.values()):
-            return arrays
+            named = "embedding" in standard(arrays) and len(arrays) > 1
+            return arrays if named else {key: numbers(cells) for key, cells in arrays.items()}
         case [[int() | float(), *_] as vector]:
-            return vector
+            return numbers(vector)
     return None
 
 

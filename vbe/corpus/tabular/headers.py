@@ -11,7 +11,7 @@ TITLE_ROWS = 50  # that may stand above the header
 
 # Each standard name, then what else it is called, best first.
 _NAMES = {
-    "utterance": "utteranceid utt uttid id key test testid",
+    "utterance": "utteranceid utt uttid id key",
     "speaker": "speakerid spk spkid clientid speakername spkr talker reader participant participantid actor",
     "path": "file filename filepath audio audiopath audiofile audiofilepath audiofilename wav wavpath "
     "wavfile wavfilename",
@@ -21,12 +21,13 @@ _NAMES = {
     "language": "lang locale",
     "recording": "recordingid session sessionid chapter chapterid",
     "reference": "referenceid ref referencespeaker enrol enroll enrolment enrollment",
-    "start": "starttime begin begintime offset",
-    "end": "endtime",
+    "start": "starttime begin begintime onset offset",
+    "end": "endtime offset",
     "score": "similarity",
     "embedding": "vector emb xvector dvector",
     "label": "target istarget",
 }
+_TRIED = {"test", "testid", "probe"}  # the utterance, but only beside a reference
 _SPELLINGS = {name: (name, *others.split()) for name, others in _NAMES.items()}
 
 
@@ -47,13 +48,16 @@ class Table:
 def standard(cells: Iterable[str]) -> list[str]:
     """Case, spaces and punctuation do not matter. Nor do a plural or a unit, if no column does without."""
     names = [re.sub(r"[\s_\-#\":*]", "", cell).lower() for cell in cells]
+    if _TRIED & set(names) and set(_SPELLINGS["reference"]) & set(names):
+        names = ["uttid" if name in _TRIED else name for name in names]
     bare = [re.sub(r"s$|[(\[]\D*[)\]]$", "", name) for name in names]
+    taken: dict[int, str] = {}
     for name, spellings in _SPELLINGS.items():
-        for written in (names, bare):
-            if used := next((spelling for spelling in spellings if spelling in written), None):
-                names = [name if one == used else kept for one, kept in zip(written, names, strict=True)]
+        for spelling, written in ((one, written) for written in (names, bare) for one in spellings):
+            if spelling in written and written.index(spelling) not in taken:
+                taken |= {place: name for place, one in enumerate(written) if one == spelling}
                 break
-    return names
+    return [taken.get(place, name) for place, name in enumerate(names)]
 
 
 def is_standard(name: str) -> bool:

@@ -80,7 +80,7 @@ def read_table(
             cells.extend(map(texts.of, columns[names.index(word)]))
             size += sum(map(len, cells[-len(batch) :])) + 8 * len(batch)
         if numeric == ["embedding"]:
-            vectors = [_spread(cell) for cell in columns[places[0]]]
+            vectors = [spread(cell) for cell in columns[places[0]]]
             if len({*map(len, vectors), *(block.shape[1] for block in blocks[:1])}) > 1:
                 raise InputError(f"{name}: the vectors differ in length; give vectors from one model.")
             block = parser.read(list(chain(*vectors)), what).reshape(len(batch), -1)
@@ -95,7 +95,8 @@ def read_table(
     return Sheet(source, path, text, np.concatenate(blocks))
 
 
-def _spread(cell: Any) -> Sequence[Any]:
+def spread(cell: Any) -> Sequence[Any]:
+    """The numbers in a cell that holds a vector."""
     if isinstance(cell, list):
         return cell[0] if len(cell) == 1 and isinstance(cell[0], list) else cell
     text = as_text(cell).strip("[]() \t\r\n")
