@@ -18,16 +18,27 @@ def insert(connection: sa.Connection, job: Values) -> int:
 
 
 def newest(
-    connection: sa.Connection, visitor: Visitor, limit: int, job_id: int | None = None
+    connection: sa.Connection, visitor: Visitor, limit: int, job_id: int | None = None, offset: int = 0
 ) -> Sequence[sa.RowMapping]:
-    """With the number of jobs `ahead` of each in the queue."""
+    """The one that is running comes first. With the number of jobs `ahead` of each in the queue."""
     other = jobs.alias()
     ahead = (
         sa.select(sa.func.count()).where(other.c.state.in_(ACTIVE), other.c.id < jobs.c.id).scalar_subquery()
     )
     query = sa.select(jobs, ahead.label("ahead")).where(owned_by(visitor, jobs.c.owner))
     query = query if job_id is None else query.where(jobs.c.id == job_id)
-    return connection.execute(query.order_by(jobs.c.id.desc()).limit(limit)).mappings().all()
+    ordered = query.order_by(jobs.c.state.in_(("running", "cancelling")).desc(), jobs.c.id.desc())
+    return connection.execute(ordered.limit(limit).offset(offset)).mappings().all()
+
+
+def count(connection: sa.Connection, visitor: Visitor) -> int:
+    query = sa.select(sa.func.count()).select_from(jobs).where(owned_by(visitor, jobs.c.owner))
+    return connection.execute(query).scalar_one()
+
+
+def wanted_folders(connection: sa.Connection, now: float) -> set[str]:
+    wanted = jobs.c.state.in_(ACTIVE) | (jobs.c.request["until"].as_float() > now)
+    return set(connection.scalars(sa.select(jobs.c.request["folder"].as_string()).where(wanted)))
 
 
 def latest(connection: sa.Connection, action: str, name: str | None) -> int | None:
@@ -54,10 +65,17 @@ def update(connection: sa.Connection, job_id: int, while_in: Sequence[str], **va
 
 
 def end(
-    connection: sa.Connection, job_id: int, while_in: Sequence[str], state: str, error: str | None
+    connection: sa.Connection,
+    job_id: int,
+    while_in: Sequence[str],
+    state: str,
+    error: str | None,
+    request: Values,
 ) -> bool:
-    """Its request names files, and is of no further use."""
-    return update(connection, job_id, while_in, state=state, error=error, request={}, preview=[])
+    """Its request is kept for running it again, unless the job was blanked meanwhile."""
+    forgotten = connection.scalar(sa.select(jobs.c.name).where(jobs.c.id == job_id)) == ""
+    kept = {} if forgotten else request
+    return update(connection, job_id, while_in, state=state, error=error, request=kept, preview=[])
 
 
 def run_ids(connection: sa.Connection, job_id: int) -> list[int]:

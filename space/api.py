@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
+from datetime import datetime
 from functools import wraps
 from typing import Annotated, Any
 
@@ -52,7 +53,10 @@ def submit(
 def job(request: gr.Request, job_id: int) -> Json:
     """One of your jobs: its state, its progress, and when it is done, its `run_ids`."""
     found = queue.get_job(job_id, visitor_of(request))
-    return asdict(found) | {"created": found.created.isoformat(timespec="seconds"), "active": found.active}
+    times = {
+        key: at.isoformat(timespec="seconds") for key, at in vars(found).items() if isinstance(at, datetime)
+    }
+    return asdict(found) | times | {"active": found.active}
 
 
 def cancel(request: gr.Request, job_id: int) -> None:

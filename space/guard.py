@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from fastapi import HTTPException, Request
 from fastapi.responses import PlainTextResponse
+from huggingface_hub import constants
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -19,8 +20,8 @@ from vbe.store.runs import ANYONE, HOST, Visitor
 _STATIC = r"/(assets|static|svelte)/.+|/(theme\.css|favicon\.ico|manifest\.json|robots\.txt)"
 # Gradio's file cache, proxy, run history, monitoring, recorder and whatever it adds later are not listed.
 _OPEN = (
-    r"/config/?|/login/(huggingface|callback)|/logout|/sign-(in|out)|/download/.+|/gradio_api/"
-    r"(info/?|startup-events|upload|upload_progress|queue/(join|data)|cancel|reset/?|(run|call|heartbeat)/.+)"
+    r"/config/?|/login/(huggingface|callback)|/logout|/sign-(in|out)|/(download|forms)/.+|/gradio_api/"
+    r"(info/?|app_id/?|startup-events|upload|upload_progress|queue/(join|data)|cancel|reset/?|(run|call|heartbeat)/.+)"
 )
 _PROXY_HEADERS = re.compile(r"forwarded|via|x-forwarded-.+|x-real-ip|cf-connecting-ip")
 _EVENT_BYTES = 10_000_000  # enough to name the most files that may be uploaded
@@ -30,7 +31,7 @@ class Guard:
     def __init__(self, app: ASGIApp, public: bool, pages: Sequence[str]) -> None:
         self.app, self.public = app, public
         self.open = re.compile(f"/({'|'.join(pages)})?/?|{_STATIC}|{_OPEN}")
-        framers = "'self' https://huggingface.co" if space_id() else "'self'"
+        framers = f"'self' https://huggingface.co {constants.ENDPOINT}" if space_id() else "'self'"
         # On a Space, Gradio's page would else ask Google for fonts and the hub for a header.
         self.policy = (
             f"default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors {framers}"

@@ -1,6 +1,7 @@
 """Puts the pages, the API and the routes together, and starts them beside a worker."""
 
 import os
+import signal
 import webbrowser
 from pathlib import Path
 
@@ -10,12 +11,13 @@ from starlette.middleware import Middleware
 
 from space import api, clips, downloads, uploads
 from space.guard import Guard, is_loopback
-from space.pages import account, bundle, compare, history, jobs, leaderboard, run, submit, table
+from space.pages import account, bundle, compare, history, job_form, jobs, leaderboard, run, submit, table
 from space.pages import host as hosting
 from space.process import allow_open_files, without_proxy
 from space.visitors import space_id
 from vbe.errors import VbeError
 from vbe.jobs.opening import open_bench
+from vbe.jobs.queue import excuse_interruption
 from vbe.jobs.supervisor import start_worker
 from vbe.report.html import STYLE
 from vbe.store.database import database
@@ -42,14 +44,6 @@ THEME = gr.themes.Base(
     font_mono=["ui-monospace", "monospace"],
 ).set(
     button_primary_background_fill="*primary_600",
-    block_title_text_color="*body_text_color",
-    block_title_text_weight="600",
-    block_info_text_color="*neutral_600",
-    checkbox_border_color="*neutral_400",
-    checkbox_border_color_dark="*neutral_400",
-    input_placeholder_color="*neutral_500",
-    input_placeholder_color_dark="*neutral_400",
-    block_radius="*radius_xl",
 )
 
 
@@ -70,7 +64,9 @@ def serve(host: str, port: int | None, *, public: bool = False, open_browser: bo
     print(f"vbe is at {url} ({'open to visitors' if public else 'for this computer only'})", flush=True)
     if open_browser:
         webbrowser.open(url)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # how a service manager says Ctrl-C
     blocks.block_thread()
+    excuse_interruption()
 
 
 def _launch(blocks: gr.Blocks, host: str, port: int | None, public: bool) -> str:
@@ -85,7 +81,9 @@ def _launch(blocks: gr.Blocks, host: str, port: int | None, public: bool) -> str
         footer_links=[],
         app_kwargs={
             "routes": [
-                route for part in (downloads, clips, uploads, account) for route in part.router.routes
+                route
+                for part in (downloads, clips, uploads, account, job_form)
+                for route in part.router.routes
             ],
             "middleware": [Middleware(Guard, public=public, pages=tuple(PAGES))],
             "exception_handlers": {OAuthError: account.declined},

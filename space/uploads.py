@@ -33,6 +33,7 @@ from vbe.store.runs import Visitor
 
 ROUTE = "/gradio_api/upload"
 KEPT_SECONDS = HOUR  # for an upload that is never submitted
+GONE = "An upload is no longer on the server: remove it from the form and upload it again."
 _NAME = re.compile(r"[0-9a-f]{32}/[0-9a-f]{64}/(?!\.\.?$)[^/\\\0]+")
 
 router = APIRouter()
@@ -57,26 +58,37 @@ def why_closed() -> str:
     return ""
 
 
-@router.post(ROUTE)
-async def upload(request: Request, upload_id: str | None = None) -> list[str]:
-    visitor, size = visitor_of(request), int(request.headers.get("content-length", 0))
+@router.get(ROUTE)
+def admit(request: Request, size: int = 0) -> None:
+    """Refuse an upload of this size. A browser asks first, since it hears no answer while it is sending."""
+    visitor = visitor_of(request)
     most = limits_of(visitor).upload_bytes
     if not (visitor.host or visitor.name):
         raise HTTPException(401, "Sign in to upload.")
     if reason := why_closed():
         raise HTTPException(503, reason)
-    if not size or "transfer-encoding" in request.headers:
-        raise HTTPException(411, "An upload must state its length.")
     if _arriving[visitor] + size > most:
         raise HTTPException(413, f"Uploads are limited to {most / GIGABYTE:g} GB at a time.")
     if _arriving.total() + size > shutil.disk_usage(_root()).free / 2:
         raise HTTPException(507, "The server has no room for this upload: try again later.")
+
+
+@router.post(ROUTE)
+async def upload(request: Request, upload_id: str | None = None) -> list[str]:
+    visitor, size = visitor_of(request), int(request.headers.get("content-length", 0))
+    admit(request, size)
+    if not size or "transfer-encoding" in request.headers:
+        raise HTTPException(411, "An upload must state its length.")
     batch = _inbox(visitor) / uuid.uuid4().hex
     _arriving[visitor] += size
     try:
         await run_in_threadpool(_make_room, visitor)
         files, _, _ = await upload_fn(
-            request, batch, most, upload_id, upload_progress=file_upload_statuses if upload_id else None
+            request,
+            batch,
+            limits_of(visitor).upload_bytes,
+            upload_id,
+            upload_progress=file_upload_statuses if upload_id else None,
         )
     except BaseException as error:
         shutil.rmtree(batch, ignore_errors=True)
@@ -103,8 +115,17 @@ def claim(paths: Iterable[str], visitor: Visitor) -> list[Path]:
     """The visitor's own uploads, for a job to take."""
     files = [Path(path).resolve() for path in paths]
     if not all(file.is_relative_to(_inbox(visitor)) and file.is_file() for file in files):
-        raise InputError("An upload is no longer on the server: remove it from the form and upload it again.")
+        raise InputError(GONE)
     return files
+
+
+def waiting(name: str, visitor: Visitor) -> Path:
+    """One of them, by the name that its sender was given. Being asked for keeps it from the sweep."""
+    if not _NAME.fullmatch(name):
+        raise InputError(GONE)
+    [file] = claim([str(_inbox(visitor) / name)], visitor)
+    file.parent.touch()
+    return file
 
 
 def sweep() -> None:

@@ -17,6 +17,7 @@ import gradio as gr
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from space.forms.wording import in_form_words
 from space.visitors import visitor_of
 from vbe.errors import InputError, VbeError
 from vbe.report.glossary import GLOSSARY
@@ -26,7 +27,6 @@ from vbe.store.runs import Visitor
 from vbe.studies.compare import MAX_RUNS
 
 PAGE_SIZE = 25
-_SCRIPT = (Path(__file__).parent / "static" / "view.js").read_text(encoding="utf-8")
 _TEMPLATES = Environment(
     loader=PackageLoader("space"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
 )
@@ -53,6 +53,9 @@ class Visit:
     def link(self, **changes: object) -> str:
         """This view with some of its query changed."""
         return "?" + urlencode({key: value for key, value in {**self.query, **changes}.items() if value})
+
+    def worded(self, message: str, action: str = "") -> str:
+        return in_form_words(message, self.visitor, action)
 
     def render(self, template: str, **values: Any) -> str:
         return _TEMPLATES.get_template(template).render(visit=self, visitor=self.visitor, **values)
@@ -85,7 +88,12 @@ def view(section: str, draw: Callable[[Visit], str], act: Act | None = None) -> 
     frame = _TEMPLATES.get_template("page.html").render(
         visitor=None, section=section, problem="", notice="", body="", go=None
     )
-    html = gr.HTML(frame, js_on_load=_SCRIPT, apply_default_css=False, elem_classes="vbe")
+    html = gr.HTML(
+        frame,
+        js_on_load=script("shared.js", "view.js", "frame.js"),
+        apply_default_css=False,
+        elem_classes="vbe",
+    )
     html.input(show, outputs=html, trigger_mode="always_last", **DIRECT)
     html.submit(show, outputs=html, **DIRECT)  # apart, so that no redraw takes a form's place
     return html
@@ -95,6 +103,10 @@ def view(section: str, draw: Callable[[Visit], str], act: Act | None = None) -> 
 DIRECT: dict[str, Any] = {"queue": False, "show_progress": "hidden", "api_visibility": "private"}
 
 
+def script(*names: str) -> str:
+    return "\n".join((Path(__file__).parent / "static" / name).read_text(encoding="utf-8") for name in names)
+
+
 def whole_numbers(text: str) -> list[int]:
     return [int(part) for part in text.split(",") if part.strip().isdecimal() and len(part) < 16]
 
@@ -102,7 +114,7 @@ def whole_numbers(text: str) -> list[int]:
 def explained(error: VbeError, visitor: Visitor) -> str:
     """A fault of the server may name its folders, which are not for visitors."""
     if isinstance(error, InputError) or visitor.host:
-        return str(error)
+        return in_form_words(str(error), visitor)
     logging.error("%s", error)
     return "Something went wrong on the server, whose log has the details."
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -18,6 +20,9 @@ class Progress:
     def advance(self, amount: float) -> None:
         """Some of the current stage is done."""
 
+    def downloading(self, name: str, done: int, total: int) -> None:
+        """A model's bytes so far, of a total that is 0 until it is known. The stage goes on afterwards."""
+
     def note(self, message: str) -> None:
         """Something worth reading now, such as what was found in a folder."""
 
@@ -26,3 +31,14 @@ class Progress:
 
 
 SILENT = Progress()
+WATCHER = ContextVar("watcher", default=SILENT)
+
+
+@contextmanager
+def watching(progress: Progress) -> Iterator[Progress]:
+    """Downloads report to this meanwhile. They begin deep inside models, which take no Progress."""
+    token = WATCHER.set(progress)
+    try:
+        yield progress
+    finally:
+        WATCHER.reset(token)

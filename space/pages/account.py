@@ -17,8 +17,9 @@ router = APIRouter()
 def build() -> None:
     view("Account", draw)
     if space_id():
-        with gr.Column(elem_classes="form-page"):
-            gr.LoginButton(logout_value="Sign out ({})", icon=None, elem_classes="start")
+        gr.LoginButton(
+            visible=False
+        )  # it brings the login's routes, but would sign in inside the hub's frame
 
 
 def draw(visit: Visit) -> str:

@@ -1,135 +1,136 @@
-"""A form that queues a job, built from its words and its action."""
+"""The forms that queue jobs: drawing them, checking what they hold, and starting the job.
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+They are plain HTML, run by `static/forms.js`. Gradio's own fields take no folder, cannot show a file that
+the server already has, and are emptied when a lost connection comes back.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
 from typing import Any
 
 import gradio as gr
-from gradio.components import Component
+from fastapi import APIRouter, HTTPException, Request
+from fastapi.responses import HTMLResponse
 
-from space.pages.forms import CHOICES, ENTRY, Field, Form
-from space.pages.settings import settings_fields, settings_of
-from space.uploads import claim
-from space.views import DIRECT, Visit, explained
+from space.forms.drafts import Draft, draft_from, request_from
+from space.forms.field import Form
+from space.forms.layout import layout_of
+from space.forms.wording import opening_flag
+from space.forms.words import FORMS, PAGES
+from space.uploads import why_closed
+from space.views import Visit, explained, script
 from space.visitors import visitor_of
-from vbe.boards.benchmarks import check_name
-from vbe.errors import InputError, VbeError
+from vbe.boards.benchmarks import check_name, list_benchmarks
+from vbe.errors import BadField, InputError, VbeError
 from vbe.jobs import queue
 from vbe.jobs.actions import ACTIONS
-from vbe.store.runs import MAX_NAME
+from vbe.jobs.check import Findings, check
+from vbe.jobs.request import Request as JobRequest
+from vbe.jobs.request import admitted
+from vbe.store.runs import Visitor, checked_name
+
+router = APIRouter(prefix="/forms")
 
 
-@dataclass
-class Inputs:
-    """A form's components, by the argument of `queue.submit` that they fill."""
-
-    uploads: dict[str, Component] = field(default_factory=dict)
-    paths: dict[str, Component] = field(default_factory=dict)
-    options: dict[str, Component] = field(default_factory=dict)
-    settings: dict[str, Component] = field(default_factory=dict)
-    about: dict[str, Component] = field(default_factory=dict)
-
-
-def job_form(form: Form, choices: Mapping[str, Sequence[str]] = CHOICES, name: str = "") -> Inputs:
-    inputs, action = Inputs(), ACTIONS[form.action]
-    gr.Markdown(form.about)
-    _fields(form, form.shown, choices, inputs)
-    hint = "Lower-case letters, digits and dashes" if action.hosting else "By default, the file's name"
-    inputs.about["name"] = gr.Textbox(name, label="Name", placeholder=hint, max_lines=1)
-    if not action.hosting:
-        inputs.about["public"] = gr.Checkbox(
-            form is ENTRY,
-            label="Publish it on the board" if form is ENTRY else "Publish the results",
-            info="Others then see the figures, speaker ids and transcripts, but no audio or embeddings.",
-        )
-    if form.folded or action.settings != ():
-        with gr.Accordion("More options", open=False):
-            _fields(form, form.folded, choices, inputs)
-            if action.settings != ():
-                inputs.settings = settings_fields(takes_audio=form.takes_audio)
-    button = gr.Button(
-        "Create the benchmark" if action.hosting else "Evaluate", variant="primary", elem_classes="start"
+def job_forms(page: str) -> None:
+    """Apart from the page's view, so that no redraw touches what is being typed."""
+    gr.HTML(
+        f'<div class="forms" data-page="{page}"></div>',
+        js_on_load=script("shared.js", "packing.js", "files.js", "forms.js"),
+        apply_default_css=False,
+        elem_classes="vbe",
     )
-    outcome = gr.HTML(apply_default_css=False, elem_classes="vbe", js_on_load=None)
 
-    def start(request: gr.Request, given: dict[Component, Any]) -> str:
-        visit = Visit(visitor_of(request), {})
-        values = {
-            kind: {key: given[component] for key, component in own.items() if given[component] is not None}
-            for kind, own in vars(inputs).items()
-        }
+
+@router.get("/{page}")
+def draw(page: str, request: Request) -> HTMLResponse:
+    visit = Visit(visitor_of(request), dict(request.query_params))
+    allowed = visit.visitor.host or (visit.visitor.name and page == "submit")
+    if page not in PAGES or not allowed or (page == "submit" and why_closed()):
+        return HTMLResponse("")
+    benchmarks = [one.name for one in sorted(list_benchmarks(), key=lambda one: (one.synthetic, one.track))]
+    asked = visit.text("benchmark")
+    drafts = {"entry": Draft(values={"benchmark": [asked]})} if asked in benchmarks else {}
+    first, problem, gone = "" if benchmarks else "privacy", "", []
+    for job_id in visit.ids("job")[:1]:
         try:
-            _submit(form, visit, **values)
+            earlier = queue.request_of(job_id, visit.visitor)
+            if earlier.action in FORMS:
+                first, drafts[earlier.action] = earlier.action, draft_from(job_id, earlier)
+                gone = [key for key, files in earlier.uploads.items() if not files]
         except VbeError as error:
-            return visit.render("submitted.html", problem=explained(error, visit.visitor))
-        return visit.render("submitted.html", problem="")
-
-    components = {component for own in vars(inputs).values() for component in own.values()}
-    button.click(start, components, outcome, **DIRECT).then(
-        None, outcome, js="(html) => { if (html.includes('href=\"jobs\"')) location.assign('jobs') }"
+            problem = explained(error, visit.visitor)
+    html = visit.render(
+        "forms.html",
+        groups=PAGES[page],
+        layout_of=layout_of,
+        hosting=page == "host",
+        benchmarks=benchmarks,
+        drafts={action: draft.model_dump_json() for action, draft in drafts.items()},
+        first=first,
+        problem=problem,
+        gone=gone,
     )
-    return inputs
+    return HTMLResponse(html, headers={"cache-control": "no-store"})
 
 
-def _fields(
-    form: Form, fields: Mapping[str, Field], choices: Mapping[str, Sequence[str]], inputs: Inputs
-) -> None:
-    action = ACTIONS[form.action]
-    with gr.Row():
-        for key, (label, info) in fields.items():
-            with gr.Column(min_width=270):
-                if key in action.files:
-                    with gr.Group(elem_id=f"{form.action}-{key}"):
-                        optional = "" if key in action.needs else " (optional)"
-                        gr.Markdown(f"**{label}**{optional}\n\n{info}", elem_classes="field-title")
-                        inputs.uploads[key] = gr.File(
-                            label=label, show_label=False, file_count="multiple", elem_classes="drop"
-                        )
-                        inputs.paths[key] = gr.Textbox(
-                            label=f"Path of: {label}",
-                            show_label=False,
-                            placeholder="or a folder's or file's path",
-                            max_lines=1,
-                            elem_classes="host-only",
-                        )
-                elif key in choices:
-                    inputs.options[key] = gr.Radio(
-                        choices[key], value=choices[key][0], label=label, info=info
-                    )
-                elif key == "benchmark":
-                    inputs.options[key] = gr.Dropdown(label=label, allow_custom_value=True)
-                else:
-                    inputs.options[key] = gr.Textbox(label=label, info=info, max_lines=1)
+@router.post("/{action}/check")
+def examine(action: str, draft: Draft, request: Request) -> dict[str, Any]:
+    form, visitor, findings = _form(action), visitor_of(request), Findings()
+    with _refusals(findings, visitor):
+        findings = check(asked := admitted(request_from(draft, form, visitor), visitor), visitor)
+        findings.seconds = None if _lacking(asked, form) else findings.seconds
+    return _worded(findings, form, visitor)
 
 
-def _submit(
-    form: Form,
-    visit: Visit,
-    uploads: Mapping[str, list[str]],
-    paths: Mapping[str, str],
-    options: Mapping[str, str],
-    settings: Mapping[str, Any],
-    about: Mapping[str, Any],
-) -> None:
-    action = ACTIONS[form.action]
-    filled = {key for values in (uploads, paths, options) for key, value in values.items() if value}
-    for key in action.needs:
-        if key not in filled:
-            raise InputError(f"This evaluation still needs: {form.shown[key][0]}.")
-    name = about.get("name", "").strip()
-    if action.hosting:
-        check_name(name)
-    elif not name:
-        main = [key for key in action.needs if key in action.files][-1]
-        name = Path((uploads.get(main) or [paths[main]])[0]).stem[:MAX_NAME] or "unnamed"
-    queue.submit(
-        form.action,
-        visit.visitor,
-        name=name,
-        uploads={key: claim(files, visit.visitor) for key, files in uploads.items()},
-        paths=paths,
-        options=options,
-        settings=settings_of(settings),
-        public=bool(about.get("public")),
-    )
+@router.post("/{action}/start")
+def start(action: str, draft: Draft, request: Request) -> dict[str, Any]:
+    form, visitor, findings = _form(action), visitor_of(request), Findings()
+    with _refusals(findings, visitor):
+        asked = admitted(request_from(draft, form, visitor), visitor)
+        if keys := _lacking(asked, form):
+            raise BadField(
+                keys[0], f"This evaluation still needs: {' or '.join(form.shown[key][0] for key in keys)}."
+            )
+        try:
+            check_name(asked.name) if ACTIONS[action].hosting else checked_name(asked.name)
+        except InputError as error:
+            raise BadField("name", str(error)) from error
+        job_id = queue.enqueue(asked, visitor)
+        return {"job": job_id} | draft_from(job_id, queue.request_of(job_id, visitor)).model_dump(
+            include={"uploads"}
+        )
+    return _worded(findings, form, visitor)
+
+
+def _form(action: str) -> Form:
+    if action not in FORMS:
+        raise HTTPException(404, "There is no such form.")
+    return FORMS[action]
+
+
+def _lacking(asked: JobRequest, form: Form) -> Sequence[str]:
+    """The fields of which one must be filled next."""
+    return asked.missing[:1] or (() if asked.given & set(form.either) else form.either)
+
+
+@contextmanager
+def _refusals(findings: Findings, visitor: Visitor) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        findings.problems[getattr(error, "field", "")] = str(error)
+    except VbeError as error:
+        findings.problems[""] = explained(error, visitor)
+    except OSError as error:
+        findings.problems[""] = f"The server could not use its disk: {error.strerror}."
+
+
+def _worded(findings: Findings, form: Form, visitor: Visitor) -> dict[str, Any]:
+    visit = Visit(visitor, {})
+    problems = {
+        opening_flag(text) or key: visit.worded(text, form.action) for key, text in findings.problems.items()
+    }
+    warnings = [visit.worded(text, form.action) for text in findings.warnings]
+    return asdict(findings) | {"problems": problems, "warnings": warnings}

@@ -1,6 +1,7 @@
 """One run: its results, its downloads, and what its owner can do with it."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 
 from space.refusals import leading_back
@@ -34,6 +35,8 @@ def build() -> None:
 def draw(visit: Visit) -> str:
     visitor = visit.visitor
     run = store.get_run(_run_id(visit), visitor)
+    unavailable = {name: visit.worded(why) for name, why in run.unavailable.items()}
+    run = replace(run, warnings=[*map(visit.worded, run.warnings)], unavailable=unavailable)
     formats = formats_of(run, visitor)
     opening, folds = (
         remembered((run.uid, visitor.host, part), partial(_drawn, part, run, visitor))

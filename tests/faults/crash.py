@@ -20,7 +20,7 @@ import alembic.command  # noqa: F401
 import vbe.api
 from tests.made import vectors_file
 from vbe.cli import app
-from vbe.jobs import queue, worker
+from vbe.jobs import queue, uploads, worker
 from vbe.store.runs import HOST
 
 HOME = Path(os.environ["VBE_HOME"])
@@ -105,6 +105,7 @@ def all_jobs_done():
     while worker.run_next():
         pass
     assert {(job.state, len(job.run_ids)) for job in queue.list_jobs(HOST, 1000)} == {("done", 1)}
+    uploads.sweep(float("inf"))
     assert not list((HOME / "uploads").iterdir())
 
 

@@ -1,5 +1,7 @@
 import shutil
+import sys
 import time
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,7 +10,7 @@ import pytest
 import vbe
 from tests.made import vectors_file
 from vbe.cache import Cache
-from vbe.jobs import queue, supervisor, worker
+from vbe.jobs import queue, supervisor, uploads, worker
 from vbe.store.runs import ANYONE, HOST, Visitor
 
 ANN, BOB = Visitor("ann"), Visitor("bob")
@@ -23,7 +25,7 @@ def submit(home, tmp_path):
     return submit
 
 
-def test_jobs_run_in_order_and_their_uploads_are_deleted(submit, home):
+def test_jobs_run_in_order_and_their_uploads_are_deleted_when_their_time_is_up(submit, home):
     first, second = submit(), submit(BOB)
     assert (queue.get_job(first, ANN).ahead, queue.get_job(second, BOB).ahead) == (0, 1)
     assert worker.run_next()
@@ -33,7 +35,35 @@ def test_jobs_run_in_order_and_their_uploads_are_deleted(submit, home):
     assert queue.get_job(second, BOB).ahead == 0
     assert worker.run_next()
     assert not worker.run_next()
+    until = queue.get_job(second, BOB).kept_until.timestamp()
+    assert until == pytest.approx(time.time() + 3600, abs=60)
+    uploads.sweep()
+    assert len(list((home / "uploads").iterdir())) == 2
+    uploads.sweep(until + 1)
     assert not list((home / "uploads").iterdir())
+
+
+def test_a_job_is_run_again_from_its_uploads_until_its_run_is_deleted(submit, home):
+    first = submit(options={"distance": "far"}, settings=vbe.Settings(seed=3))
+    worker.run_next()
+    second = queue.enqueue(replace(queue.request_of(first, ANN), options={}), ANN)
+    queue.delete_uploads(first, ANN)
+    queue.delete_uploads(second, ANN)  # which is still waiting, and so keeps them
+    assert queue.request_of(first, ANN).uploads == {"embeddings": []}
+    worker.run_next()
+    [run] = queue.get_job(second, ANN).run_ids
+    assert vbe.get_run(run).provenance["settings"]["seed"] == 3
+    vbe.delete_run(run)
+    uploads.sweep()
+    assert not list((home / "uploads").iterdir())
+    assert not queue.get_job(second, ANN).repeatable
+
+
+def test_the_running_job_is_listed_first_however_many_wait(submit, monkeypatch):
+    jobs, seen = [submit(HOST) for _ in range(4)], []
+    monkeypatch.setattr(worker.JobProgress, "note", lambda *_: seen.append(queue.list_jobs(HOST, 2)))
+    worker.run_next()
+    assert [job.id for job in seen[0]] == [jobs[0], jobs[3]]
 
 
 def test_a_job_is_its_owners_alone(submit):
@@ -51,6 +81,7 @@ def test_cancelling_while_waiting_and_while_running(submit, home, monkeypatch):
     worker.run_next()
     assert [job.state for job in queue.list_jobs(ANN)] == ["cancelled", "cancelled"]
     assert vbe.list_runs()[1] == 0
+    uploads.sweep(time.time() + 3601)
     assert not list((home / "uploads").iterdir())
 
 
@@ -79,6 +110,18 @@ def test_a_job_that_keeps_killing_the_worker_is_given_up(submit, monkeypatch):
             worker.run_next()
     worker.run_next()
     assert "interrupted 3 times" in queue.get_job(job, ANN).error
+
+
+def test_a_job_outlasts_any_number_of_clean_stops(submit, monkeypatch):
+    job = submit()
+    with monkeypatch.context() as patch:
+        patch.setattr(worker.JobProgress, "start", lambda *_: sys.exit())
+        for _ in range(worker.MAX_ATTEMPTS + 1):
+            with pytest.raises(SystemExit):
+                worker.run_next()
+            queue.excuse_interruption()
+    worker.run_next()
+    assert queue.get_job(job, ANN).state == "done"
 
 
 def test_a_failure_names_the_file_but_not_the_servers_folders(submit, tmp_path):
@@ -123,6 +166,9 @@ def test_only_the_hosts_own_speech_stays_in_the_cache(submit, monkeypatch, tmp_p
         {"settings": vbe.Settings(features="ecapa=models")},
         {"settings": vbe.Settings(features="./attacker")},
         {"settings": vbe.Settings(whisper="someone/model")},
+        {"settings": vbe.Settings(device="cuda")},
+        {"settings": vbe.Settings(asr="someone/model")},
+        {"settings": vbe.Settings(emotion="someone/model")},
         {"settings": vbe.Settings(nisqa="nisqa.tar")},
         {"settings": vbe.Settings(cluster="tcp://127.0.0.1:1")},
         {"settings": vbe.Settings(speakers="(a+)+$")},
@@ -154,7 +200,7 @@ def test_quotas(submit, home):
             queue.cancel_job(job, ANN)
     with pytest.raises(vbe.NotAllowed, match="24 hours"):
         submit()
-    assert not list((home / "uploads").iterdir())
+    assert len(list((home / "uploads").iterdir())) == queue.JOBS_A_DAY
     assert submit(BOB)
     assert all(submit(HOST) for _ in range(3))
 

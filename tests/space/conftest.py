@@ -70,19 +70,19 @@ class App:
         return job["run_ids"]
 
     def waiting_files(self):
-        folders = (self.home / name for name in ("inboxes", "uploads", "scratch"))
+        folders = (self.home / name for name in ("inboxes", "uploads", "scratch", "checks"))
         return [f for folder in folders for f in folder.rglob("*") if f.is_file() and f.stat().st_size]
 
 
 @pytest.fixture(scope="session")
 def start_app(shared_home):
     @contextmanager
-    def start(home, *arguments, command=("-m", "space"), cwd=ROOT, **variables):
+    def start(home, *arguments, command=("-m", "space"), cwd=ROOT, port=0, **variables):
         home.mkdir(exist_ok=True)
-        for name in ("cache", "models"):
+        for name in {"cache", "models"} - {one.name for one in home.iterdir()}:
             (shared_home / name).mkdir(exist_ok=True)
             (home / name).symlink_to(shared_home / name)
-        with socket.create_server(("127.0.0.1", 0)) as free:
+        with socket.create_server(("127.0.0.1", port)) as free:
             port = free.getsockname()[1]
         environment = os.environ | {"VBE_HOME": str(home), "GRADIO_SERVER_PORT": str(port)} | variables
         with subprocess.Popen(

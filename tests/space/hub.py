@@ -18,6 +18,19 @@ TOKENS = {
     "Bearer hf_oauth_alice": (200, ALICE | {"auth": {}}),
     "Bearer hf_busy": (429, {}),
 }
+# As on the hub, the frame never scrolls, and takes the height that the app asks for through iframe-resizer.
+FRAME = """<!doctype html><body style="margin: 0"><h1>A Space</h1>
+<iframe id="space" src="APP" scrolling="no" style="width: 100%; height: 500px; border: 0"></iframe>
+<script>
+const greeting =
+  "[iFrameSizer]space:8:false:false:32:true:true:null:bodyOffset:null:null:0:false:parent:scroll";
+space.onload = () => space.contentWindow.postMessage(greeting, "*");
+onmessage = ({ data }) => {
+  const [, height, , cause] = String(data).split(":");
+  if (data === "[iFrameResizerChild]Ready") space.onload();
+  else if (cause === "size") space.style.height = `${height}px`;
+};
+</script>"""
 
 
 class Hub(BaseHTTPRequestHandler):
@@ -36,6 +49,11 @@ class Hub(BaseHTTPRequestHandler):
                 }
                 about = {"issuer": root, "id_token_signing_alg_values_supported": ["HS256"]}
                 self.answer(200, about | {key: f"{root}/{path}" for key, path in places.items()})
+            case "/spaces/bench":
+                self.send_response(200)
+                self.send_header("content-type", "text/html")
+                self.end_headers()
+                self.wfile.write(FRAME.replace("APP", url.params["app"]).encode())
             case "/keys":
                 self.answer(200, {"keys": [KEY.as_dict()]})
             case "/authorize":

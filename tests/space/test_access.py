@@ -100,14 +100,23 @@ def test_visitors_name_no_folder_or_model(public, clients, vectors):
         clients[None].predict("embeddings", "x", api_name="/submit")
     assert "Only the host" in public.event(public.http("bob"), "", form={})  # the sample's button
 
-    http = public.http("bob")
-    config = http.get("/config").json()
-    props = {component["id"]: component["props"] for component in config["components"]}
-    [box] = [at for at, own in props.items() if own.get("label") == "Path of: Embeddings"]
-    [event] = [one for one in config["dependencies"] if box in one["inputs"]]
-    data = [str(vectors) if at == box else props[at].get("value") for at in event["inputs"]]
-    answer = http.post("/gradio_api/run/predict", json={"data": data, "fn_index": event["id"]})
-    assert "Only the host" in answer.text
+    for verb in ("check", "start"):
+        for values in ({"embeddings": [str(vectors)]}, {"speakers": ["(a+)+$"]}):
+            answer = public.http("bob").post(f"/forms/embeddings/{verb}", json={"values": values})
+            assert "Only the host" in answer.text
+        assert "Sign in" in public.http().post(f"/forms/embeddings/{verb}", json={}).text
+        assert "Only the host" in public.http("bob").post(f"/forms/librispeech/{verb}", json={}).text
+
+
+def test_a_jobs_form_and_uploads_are_its_owners_alone(public, alices):
+    job = alices[0]
+    kept = {"uploads": {"embeddings": [{"place": f"job/{job}/embeddings", "name": "vectors.npz", "size": 1}]}}
+    assert "a secret system" in public.http("alice").get(f"/forms/submit?job={job}").text
+    for user in ("bob", "moderator", None):
+        http = public.http(user)
+        assert "a secret system" not in http.get(f"/forms/submit?job={job}").text
+        assert "no longer on the server" in http.post("/forms/embeddings/start", json=kept).text
+    assert "There is no job" in public.event(public.http("bob"), "jobs", form={"discard": str(job)})
 
 
 @pytest.mark.parametrize(

@@ -5,16 +5,16 @@ import shutil
 from playwright.sync_api import expect
 
 from tests.made import mirror, serving
-from tests.space.test_visit import upload
+from tests.space.test_visit import upload, visible
 
 LONG = 600_000
 
 
 def choose_small_models(page):
-    page.get_by_role("button", name="More options").click()
+    visible(page, "summary:text('More options')").click()
     page.get_by_role("checkbox", name="dvector").check()
     page.get_by_role("checkbox", name="(MOS)").uncheck()
-    page.get_by_role("textbox", name="Whisper A size").fill("tiny")
+    page.get_by_role("textbox", name="Whisper", exact=True).fill("tiny")
 
 
 def test_from_an_empty_store_to_a_board_on_real_speech(data, start_app, page, tmp_path):

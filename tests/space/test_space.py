@@ -88,7 +88,7 @@ def test_the_board_outlives_a_kill_and_a_wiped_disk(start_app, with_benchmark, h
             "late": "hf_busy",
         }
         config = app.http().get("/config").json()
-        assert "Sign in with Hugging Face" in json.dumps(config)
+        assert "Sign in with Hugging Face" in app.event(app.http(), "account")
         assert not config["analytics_enabled"]
         assert app.http().get("/").headers["content-security-policy"].startswith("default-src 'self' ")
         assert "a host" in app.event(app.http(cookies=logged_in("owner")), "account")

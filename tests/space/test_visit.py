@@ -22,7 +22,7 @@ def visible(page, selector):
 
 def upload(page, field, path):
     page.locator(f"#{field} input[type=file]").set_input_files(path)
-    expect(page.locator(f"#{field} .file-preview")).to_be_visible()
+    expect(page.locator(f"#{field} .arrived")).to_be_visible()
 
 
 def evaluate(page, name):
@@ -54,12 +54,15 @@ def test_an_entrant_goes_from_the_pack_to_the_board_and_compares(public, page, t
     page.wait_for_url("**/submit")
 
     upload(page, "entry-audio", processed)
-    expect(visible(page, ".host-only")).to_have_count(0)
+    expect(page.get_by_label("Path of")).to_have_count(0)
     job = evaluate(page, AWKWARD)
     expect(job.locator("progress")).to_be_visible()
     page.goto(public.url + "submit")  # the job does not need its tab
     upload(page, "entry-audio", pack)
     expect(evaluate(page, "untouched").get_by_role("link", name="untouched")).to_be_visible(timeout=240_000)
+    for card in page.locator(".job").all()[:2]:
+        card.get_by_role("button", name="Delete its uploads").click()
+        expect(card.get_by_text("kept until")).to_have_count(0)
     assert not [file for file in public.waiting_files() if file.suffix in (".zip", ".flac", ".wav")]
 
     page.get_by_role("link", name="Leaderboard").click()
@@ -69,11 +72,14 @@ def test_an_entrant_goes_from_the_pack_to_the_board_and_compares(public, page, t
     page.get_by_role("searchbox").press_sequentially("UNTOU")
     expect(rows).to_have_count(1)
     page.get_by_role("searchbox").clear()
+    expect(rows).to_have_count(2)
     page.get_by_role("link", name="System", exact=True).click()
     expect(rows.locator("a.name")).to_have_text([AWKWARD, "untouched"])
     with download(page, page.get_by_text("Download the board")).open() as file:
         board = {row["name"]: row for row in csv.DictReader(file)}
-    expect(rows.first.locator(".score")).to_have_text(f"{float(board[AWKWARD]['mean_disclosure']):.2f}")
+    expect(rows.first.locator(".score")).to_have_text(
+        f"{float(board[AWKWARD]['mean_disclosure']):.2f}", use_inner_text=True
+    )
 
     rows.first.locator("a.name").click()
     expect(page.locator("h1")).to_have_text(AWKWARD)
@@ -100,7 +106,7 @@ def test_the_host_evaluates_a_folder_then_renames_publishes_and_deletes(desktop,
     page.get_by_role("button", name="Evaluate").click()
     expect(page.get_by_role("alert")).to_contain_text("needs: Anonymised speech")
     page.get_by_label("Path of: Anonymised speech").fill(str(speech))
-    page.get_by_role("button", name="More options").click()
+    visible(page, "summary:text('More options')").click()
     page.get_by_role("checkbox", name="dvector").check()
     page.get_by_role("checkbox", name="(WER)").uncheck()
     page.get_by_role("checkbox", name="(MOS)").uncheck()
@@ -133,7 +139,7 @@ def test_a_protection_meets_every_purifier(desktop, page, speech, tmp_path):
     page.get_by_role("tab", name="Purification").click()
     upload(page, "purifiers-clean", shutil.make_archive(tmp_path / "clean", "zip", speech))
     page.locator("#purifiers-protected").get_by_role("textbox").fill(str(protected))
-    page.get_by_role("button", name="More options").click()
+    visible(page, "summary:text('More options')").click()
     expect(visible(page, "text=non-commercial use only")).to_have_count(1)
     page.get_by_role("textbox", name="Threshold").fill("0.85")
     page.get_by_role("checkbox", name="dvector").check()
@@ -153,7 +159,7 @@ def test_many_systems_become_one_table(desktop, page, speech, tmp_path):
     page.locator("#study-original").get_by_role("textbox").fill(str(speech))
     upload(page, "study-systems", shutil.make_archive(tmp_path / "untouched", "zip", speech))
     page.get_by_role("textbox", name="Baselines").fill("pitch@semitones=2, 4")
-    page.get_by_role("button", name="More options").click()
+    visible(page, "summary:text('More options')").click()
     page.get_by_role("checkbox", name="dvector").check()
     page.get_by_role("checkbox", name="(WER)").uncheck()
     page.get_by_role("checkbox", name="(MOS)").uncheck()

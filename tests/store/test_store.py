@@ -24,7 +24,8 @@ from vbe.cache import Cache
 from vbe.db import boards, database, schema
 from vbe.db import runs as queries
 from vbe.files import replacing
-from vbe.jobs.queue import submit, uploads_folder
+from vbe.jobs.queue import submit
+from vbe.jobs.uploads import uploads_folder
 from vbe.store import accounts
 from vbe.store import database as storage
 from vbe.store.runs import ANYONE, HOST, Visitor

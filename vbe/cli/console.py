@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from rich.console import Console
 from rich.table import Table as Grid
 from rich.text import Text
 
-from vbe.progress import Progress
+from vbe.progress import Progress, watching
 from vbe.report.table import Table
 
 if TYPE_CHECKING:
@@ -30,21 +31,44 @@ class _Bars(Progress):
     def __init__(self, bars: progress.Progress) -> None:
         self._bars = bars
         self._task = bars.add_task("starting", total=None)
-        self._logged = 0.0
+        self._download = bars.add_task("", total=None, visible=False)
+        self._model = ""  # that is being downloaded
+        self._logged = time.monotonic()
         self._noted: set[str] = set()
 
     def start(self, stage: str, total: float) -> None:
-        self._bars.reset(self._task, description=stage, total=total)
-        self._logged = 0.0
+        from vbe.jobs.stages import title_of
+
+        self._bars.update(self._download, visible=False)
+        self._bars.reset(self._task, description=title_of(stage), total=total)
+        self._logged = time.monotonic()
 
     def advance(self, amount: float) -> None:
+        self._bars.update(self._download, visible=False)
         self._bars.advance(self._task, amount)
-        task = self._bars.tasks[0]
-        due = task.completed and (task.elapsed or 0) - self._logged > LOG_EVERY_SECONDS
-        if due and not ERR.is_terminal:  # a log has no bars
-            self._logged = task.elapsed or 0
-            left = self._logged * (100 / task.percentage - 1) / 60
+        if (task := self._bars.tasks[0]).completed and self._log_is_due():
+            left = (task.elapsed or 0) * (100 / task.percentage - 1) / 60
             say(f"{task.description}: {task.percentage:.0f}%, about {left:.1f} min left", ERR)
+
+    def downloading(self, name: str, done: int, total: int) -> None:
+        from vbe.jobs.stages import download_title
+
+        if not total:
+            return
+        if name != self._model:
+            self._bars.reset(self._download)
+            self._model, self._logged = name, -LOG_EVERY_SECONDS
+        title = download_title(name, done, total)
+        self._bars.update(self._download, description=title, completed=done, total=total, visible=True)
+        if self._log_is_due():
+            say(title, ERR)
+
+    def _log_is_due(self) -> bool:
+        """A log has no bars, so it gets a line now and then."""
+        if ERR.is_terminal or time.monotonic() - self._logged < LOG_EVERY_SECONDS:
+            return False
+        self._logged = time.monotonic()
+        return True
 
     def note(self, message: str) -> None:
         if message not in self._noted:
@@ -93,8 +117,8 @@ def progress_bars(*, preview: bool = False) -> Iterator[Progress]:
         speed_estimate_period=300,
         disable=not ERR.is_terminal,
     )
-    with bars:
-        yield _BarsWithPreview(bars) if preview else _Bars(bars)
+    with bars, watching(_BarsWithPreview(bars) if preview else _Bars(bars)) as watcher:
+        yield watcher
 
 
 def say(text: str, console: Console = OUT, style: str = "") -> None:

@@ -1,5 +1,6 @@
 """The jobs by which a host creates a benchmark. Each then queues its baselines."""
 
+from contextlib import suppress
 from typing import Any
 
 from vbe.boards.freezing import freeze_privacy, freeze_purification
@@ -31,10 +32,12 @@ def create_purification(**options: Any) -> None:
     queue_baselines(freeze_purification(**_arguments(**options)).name, HOST)
 
 
-def _arguments(filing: object, wer_limit: str = str(DEFAULT_WER_LIMIT), **others: Any) -> dict[str, Any]:
-    try:
-        return others | {"wer_limit": float(wer_limit)}
-    except ValueError as error:
-        raise InputError(
-            f"The WER limit is a fraction, such as 0.3, so it cannot be {wer_limit!r}."
-        ) from error
+def checked_limit(wer_limit: str | None) -> float:
+    with suppress(ValueError):
+        if 0 < (limit := float(wer_limit or DEFAULT_WER_LIMIT)) <= 1:
+            return limit
+    raise InputError(f"The WER limit is a fraction, such as 0.3 for 30%, so it cannot be {wer_limit!r}.")
+
+
+def _arguments(filing: object, wer_limit: str | None = None, **others: Any) -> dict[str, Any]:
+    return others | {"wer_limit": checked_limit(wer_limit)}

@@ -9,7 +9,7 @@ from vbe.progress import Progress
 from vbe.settings import Settings
 from vbe.store.runs import Filing
 from vbe.studies.anonymisers import study
-from vbe.studies.systems import anonymisers_in, parse
+from vbe.studies.systems import System, anonymisers_in, parse
 
 VISITOR_SYSTEMS = 10
 
@@ -26,14 +26,19 @@ def study_uploads(
     filing: Filing,
 ) -> None:
     """`systems` is one archive, or a folder with an archive or a subfolder for each system."""
-    chosen = parse([*(_within(Path(systems)) if systems else ()), *anonymisers_in(baselines)])
-    if filing.owner and len(chosen) > VISITOR_SYSTEMS:
-        raise InputError(f"A study here takes {VISITOR_SYSTEMS} systems at a time, not {len(chosen)}.")
+    chosen = systems_of(systems, baselines, bool(filing.owner))
     if filing.owner:  # so that a study costs the server no more than any other job
         filing = replace(filing, shares=max(1, len(chosen)))
     study(
         chosen, original=original, lists=lists, name=name, settings=settings, progress=progress, filing=filing
     )
+
+
+def systems_of(systems: str | None, baselines: str, for_visitor: bool) -> list[System]:
+    chosen = parse([*(_within(Path(systems)) if systems else ()), *anonymisers_in(baselines)])
+    if for_visitor and len(chosen) > VISITOR_SYSTEMS:
+        raise InputError(f"A study here takes {VISITOR_SYSTEMS} systems at a time, not {len(chosen)}.")
+    return chosen
 
 
 def _within(place: Path) -> list[Path]:

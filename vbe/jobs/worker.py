@@ -1,19 +1,21 @@
-"""The process that runs jobs one at a time. It lives as long as whoever holds its standard input."""
+"""The process that runs jobs one at a time. It lives as long as the process that its argument names."""
 
 import logging
 import os
 import shutil
+import signal
 import sys
 import tempfile
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import asdict
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+import psutil
 import sqlalchemy as sa
 from filelock import FileLock
 
@@ -22,10 +24,12 @@ from vbe.db import jobs as queries
 from vbe.errors import InputError, VbeError
 from vbe.home import home, private_folder
 from vbe.jobs.actions import ACTIONS
-from vbe.jobs.queue import delete_uploads, uploads_folder
+from vbe.jobs.queue import excuse_interruption
+from vbe.jobs.stages import download_title, title_of
+from vbe.jobs.uploads import end_job, folder_of, uploaded
 from vbe.metrics.row import Metric
 from vbe.models.own import code_was_loaded
-from vbe.progress import Progress
+from vbe.progress import Progress, watching
 from vbe.settings import Settings
 from vbe.store.database import NotSnapshotted, reading, require_snapshot, writing
 from vbe.store.paths import without_paths
@@ -45,17 +49,23 @@ class JobProgress(Progress):
     def __init__(self, job_id: int) -> None:
         self._job_id = job_id
         self._notes: list[str] = []
+        self._stage = self._model = ""
+        self._download_began = 0.0
         self._total = self._done = self._began = self._written = 0.0
 
     def start(self, stage: str, total: float) -> None:
-        self._total, self._done, self._began = total, 0, time.monotonic()
-        self._write(stage=stage, fraction=0, seconds_left=None)
+        self._stage, self._total, self._done, self._began = title_of(stage), total, 0, time.monotonic()
+        self._report(self._stage, 0, self._began)
 
     def advance(self, amount: float) -> None:
         self._done += amount
         if time.monotonic() - self._written > POLL_SECONDS:  # even with nothing done, to notice a cancel
-            fraction, spent = self._done and min(1, self._done / self._total), time.monotonic() - self._began
-            self._write(fraction=fraction, seconds_left=spent * (1 / fraction - 1) if fraction else None)
+            self._report(self._stage, self._done and self._done / self._total, self._began)
+
+    def downloading(self, name: str, done: int, total: int) -> None:
+        if name != self._model:
+            self._model, self._download_began = name, time.monotonic()
+        self._report(download_title(name, done, total), total and done / total, self._download_began)
 
     def note(self, message: str) -> None:
         if (message := without_paths(message)) not in self._notes:
@@ -64,6 +74,11 @@ class JobProgress(Progress):
 
     def preview(self, metrics: Sequence[Metric]) -> None:
         self._write(preview=[asdict(metric) for metric in metrics])
+
+    def _report(self, stage: str, fraction: float, began: float) -> None:
+        fraction = min(1, fraction)
+        left = (time.monotonic() - began) * (1 / fraction - 1) if fraction else None
+        self._write(stage=stage, fraction=fraction, seconds_left=left)
 
     def _write(self, **values: Any) -> None:
         self._written = time.monotonic()
@@ -86,7 +101,7 @@ def run_next() -> bool:
         _finish(job, "cancelled")
     elif job["attempts"] >= MAX_ATTEMPTS:
         _finish(job, "failed", f"It was interrupted {MAX_ATTEMPTS} times, perhaps for want of memory.")
-    elif any(_is_lost_upload(path, job) for path in job["request"]["files"].values()):
+    elif not all(Path(job["request"]["files"][key]).exists() for key in uploaded(job["request"])):
         _finish(job, "failed", "The upload was lost when the server restarted: submit it again.")
     else:
         _attempt(job)
@@ -106,12 +121,15 @@ def _attempt(job: sa.RowMapping) -> None:
         filing = Filing(job["owner"], request["public"], job["id"])
         # The voiceprints of a visitor's own speech must not outlast their run. An entry's speech is public.
         own_speech = job["owner"] and job["action"] != "entry"
-        with cache.kept_in(uploads_folder() / request["folder"] / "cache") if own_speech else nullcontext():
-            resolve_name(action.function)(**arguments, progress=JobProgress(job["id"]), filing=filing)
+        with (
+            cache.kept_in(folder_of(request) / "cache") if own_speech else nullcontext(),
+            watching(JobProgress(job["id"])) as progress,
+        ):
+            resolve_name(action.function)(**arguments, progress=progress, filing=filing)
     except Cancelled:
         _finish(job, "cancelled")
     except VbeError as error:
-        message = str(error).replace(f"{uploads_folder() / request['folder']}{os.sep}", "")
+        message = str(error).replace(f"{folder_of(request)}{os.sep}", "")
         if job["owner"] and not isinstance(error, InputError):  # it may name the host's files
             logging.error("Job %d failed: %s", job["id"], error)
             message = (
@@ -137,33 +155,31 @@ def _succeed(job: sa.RowMapping) -> None:
 
 
 def _finish(job: sa.RowMapping, state: str, error: str | None = None) -> None:
-    delete_uploads(job["request"])
     with writing() as connection:
-        queries.end(connection, job["id"], queries.ACTIVE, state, error)
-
-
-def _is_lost_upload(path: str, job: sa.RowMapping) -> bool:
-    return job["request"]["folder"] in path and not Path(path).exists()
+        end_job(connection, job, queries.ACTIVE, state, error)
 
 
 def _clear_leftovers() -> None:
-    """A kill leaves unpacked audio behind, and may leave an upload that no job owns."""
+    """A kill leaves unpacked audio behind."""
     shutil.rmtree(home() / "scratch", ignore_errors=True)
     tempfile.tempdir = str(private_folder("scratch"))
-    with reading() as connection:
-        wanted = {job["request"]["folder"] for job in queries.active(connection)}
-    for folder in uploads_folder().glob("*"):
-        if folder.name not in wanted and time.time() - folder.stat().st_mtime > 600:  # else it is arriving
-            shutil.rmtree(folder, ignore_errors=True)
 
 
-def _leave_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
+def _leave_with(app_id: int) -> None:
+    """By asking: on Windows, a thread that waits on standard input can block the loading of libraries."""
+    try:
+        with suppress(psutil.NoSuchProcess):
+            app = psutil.Process(app_id)
+            while app.is_running() and app.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(POLL_SECONDS)
+        excuse_interruption()  # the worker lives, so its job did not bring the app down
+    finally:
+        os._exit(0)
 
 
-def main() -> None:
-    threading.Thread(target=_leave_with_parent, daemon=True).start()
+def main(app_id: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows, Ctrl-C reaches every process of the console
+    threading.Thread(target=_leave_with, args=(app_id,), daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(10)  # pages come first
     with FileLock(home() / "worker.lock"):  # a second app on this store waits as a spare
@@ -176,4 +192,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(int(sys.argv[1]))

@@ -1,20 +1,21 @@
 """Model files: from a folder the user names, from the hub's local cache, or downloaded once."""
 
 import hashlib
+import os
 import re
-import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from vbe.cache import Cache
 from vbe.errors import ModelUnavailable
 from vbe.files import sha256
+from vbe.models.transfer import Transfer, in_background, watched
 
 T = TypeVar("T")
 
@@ -57,7 +58,7 @@ class Weights:
 def hub_folder(repo_id_or_local_folder: str, files: Sequence[str]) -> Path:
     """The folder that holds a model's files. A plain name must be there; a pattern may match nothing."""
     source = repo_id_or_local_folder
-    folder = Path(source).expanduser().absolute()
+    folder = expanded(source).absolute()
     if not folder.is_dir():
         if not _REPO_ID.fullmatch(source):
             raise ModelUnavailable(f"{source} is neither a folder nor a hub id such as owner/model.")
@@ -83,8 +84,13 @@ def file_hash(path: Path) -> str:
 
 def source_name(source: str) -> str:
     """A source as a ModelCard names it: a hub id in full, a folder without the path to it."""
-    folder = Path(source).expanduser()
+    folder = expanded(source)
     return folder.resolve().name if folder.exists() else source
+
+
+def expanded(path: str) -> Path:
+    """Path.expanduser would raise for `~name` where there is no such user."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def _missing(folder: Path, files: Sequence[str]) -> list[str]:
@@ -122,9 +128,16 @@ def _damaged(snapshot: Path, files: Sequence[str]) -> list[Path]:
 
 
 def _download(repo_id: str, files: Sequence[str]) -> Path:
+    from huggingface_hub.utils._xet import abort_xet_session  # what the client itself does on Ctrl-C
+
+    return watched(repo_id, partial(_fetch, repo_id, files), abort_xet_session)
+
+
+def _fetch(repo_id: str, files: Sequence[str], transfer: Transfer) -> Path:
     from huggingface_hub import constants, model_info, snapshot_download, utils
 
     constants.HF_HUB_DISABLE_TELEMETRY = True  # in case the client was imported before vbe
+    constants.DOWNLOAD_CHUNK_SIZE = 2**20  # it reports once a chunk, and its own are 10 MB
     utils.disable_progress_bars()
     utils.logging.set_verbosity_error()
     reason, remedy = "the hub cannot be reached", ""
@@ -132,7 +145,7 @@ def _download(repo_id: str, files: Sequence[str]) -> Path:
         promptly(model_info, repo_id)
         reason = "the transfer failed"
         for _ in range(2):  # the first pass may find a damaged file in the cache and fetch nothing
-            folder = Path(snapshot_download(repo_id, allow_patterns=list(files)))
+            folder = Path(snapshot_download(repo_id, allow_patterns=list(files), tqdm_class=_bar(transfer)))
             if not (damaged := _damaged(folder, files)):
                 return folder
             for link in damaged:
@@ -145,6 +158,25 @@ def _download(repo_id: str, files: Sequence[str]) -> Path:
         f"{repo_id} could not be downloaded ({reason}): {remedy}copy {', '.join(files)} from "
         f"https://huggingface.co/{repo_id} into a folder, and name that folder (`vbe models` shows how)."
     )
+
+
+def _bar(transfer: Transfer) -> Any:
+    """The client counts bytes on two bars, as received and as written. The first pads its total."""
+    from huggingface_hub.utils import tqdm
+
+    bars: list[Any] = []
+
+    class Bar(tqdm):
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options | {"disable": True})
+            bars.extend([self] if options.get("unit") == "B" else [])
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+            total = min(bar.total for bar in bars)
+            transfer.reached(min(max(bar.n for bar in bars), total), total)
+
+    return Bar
 
 
 def _explain(error: BaseException) -> tuple[str, str] | None:
@@ -162,13 +194,4 @@ def _explain(error: BaseException) -> tuple[str, str] | None:
 
 def promptly(ask: Callable[..., T], *arguments: str) -> T:
     """Make a request, or raise TimeoutError soon. A socket's own timeout does not cover name lookup."""
-    answer: Future[T] = Future()
-
-    def wait() -> None:
-        try:
-            answer.set_result(ask(*arguments, timeout=PATIENCE_SECONDS))
-        except Exception as error:
-            answer.set_exception(error)
-
-    threading.Thread(target=wait, daemon=True).start()
-    return answer.result(PATIENCE_SECONDS)
+    return in_background(partial(ask, *arguments, timeout=PATIENCE_SECONDS)).result(PATIENCE_SECONDS)

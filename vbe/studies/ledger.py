@@ -15,12 +15,16 @@ from vbe.tracks.outcome import Outcome, fingerprint, rows
 
 
 def study_runs(name: str, owner: str | None = None) -> list[Run]:
+    return [get_run(run_id) for run_id in study_run_ids(name, owner)]
+
+
+def study_run_ids(name: str, owner: str | None = None) -> list[int]:
     """The newest run of each system, on the speech and settings that the study last had."""
     with reading() as connection:
-        ids = queries.run_ids(connection, name, owner)
-    runs = [get_run(run_id) for run_id in ids]
-    current = [run for run in runs if tag(run)["basis"] == tag(runs[-1])["basis"]]
-    return list({tag(run)["system"]: run for run in current}.values())
+        places = queries.places(connection, name, owner)
+    return list(
+        {one["system"]: run_id for run_id, one in places if one["basis"] == places[-1][1]["basis"]}.values()
+    )
 
 
 def tag(run: Run) -> dict[str, Any]:

@@ -1,15 +1,15 @@
 """Finding NISQA's weights. Their licence keeps them out of this package."""
 
 import os
+from contextlib import closing
 from dataclasses import dataclass
-from http.client import HTTPException
 from pathlib import Path
-from urllib.request import urlopen
 
 from vbe.errors import ModelUnavailable
 from vbe.files import replacing
 from vbe.home import home
-from vbe.models.weights import Weights, file_hash, promptly
+from vbe.models.transfer import Transfer, watched
+from vbe.models.weights import Weights, expanded, file_hash, promptly
 
 URL = "https://github.com/gabrielmittag/NISQA/raw/refs/heads/master/weights/nisqa.tar"
 SHA256 = "7ec4cf937514dd3f8860b21e66fabd8ca87a168572675ef8d979c4c4ad2e805c"
@@ -23,7 +23,7 @@ class NisqaWeights(Weights):
 
     def present(self) -> bool:
         named = os.environ.get("VBE_NISQA")
-        return Path(named).expanduser().is_file() if named else _published_copy() is not None
+        return expanded(named).is_file() if named else _published_copy() is not None
 
     @property
     def how_to_get(self) -> str:
@@ -34,8 +34,8 @@ def find_weights(source: str | None) -> Path:
     """The file that the user names, else a sound copy of the published one, downloaded if need be."""
     named = source or os.environ.get("VBE_NISQA")
     if not named:
-        return _published_copy() or _download()
-    path = Path(named).expanduser().absolute()
+        return _published_copy() or watched("NISQA's weights", _download)
+    path = expanded(named).absolute()
     if not path.is_file():
         raise ModelUnavailable(f"{named} is not a file: name NISQA's nisqa.tar, from {URL}.")
     return path
@@ -50,15 +50,31 @@ def _published_copy() -> Path | None:
     return next((path for path in places if path.is_file() and file_hash(path) == SHA256), None)
 
 
-def _download() -> Path:
+def _download(transfer: Transfer) -> Path:
+    import httpx  # it brings its own certificates, which urllib lacks in python.org's builds for macOS
+
+    def ask(timeout: float) -> httpx.Response:
+        return client.send(client.build_request("GET", URL, timeout=timeout), stream=True)
+
     try:
-        with promptly(urlopen, URL) as response, replacing(_own_copy()) as scratch:
-            scratch.write_bytes(response.read(_MOST_BYTES))
+        with (
+            httpx.Client(follow_redirects=True) as client,
+            closing(promptly(ask)) as response,
+            replacing(_own_copy()) as scratch,
+        ):
+            if not response.is_success:
+                raise OSError(f"the server answered {response.status_code}")
+            content = b""
+            for block in response.iter_bytes():
+                if len(content := content + block) > _MOST_BYTES:
+                    break
+                transfer.reached(len(content), int(response.headers.get("content-length", 0)))
+            scratch.write_bytes(content)
             if file_hash(scratch) != SHA256:
                 raise OSError("the file arrives damaged")
-    except (OSError, HTTPException) as error:
+    except (OSError, httpx.HTTPError) as error:
         raise ModelUnavailable(
-            f"NISQA's weights could not be downloaded ({str(error).strip('<>') or 'no answer'}): "
+            f"NISQA's weights could not be downloaded ({str(error) or 'no answer'}): "
             f"fetch {URL} yourself, and name it with --nisqa or VBE_NISQA."
         ) from error
     return _own_copy()

@@ -1,22 +1,12 @@
-"""The words of each form on the Submit page. Their keys are those of `vbe.jobs.actions`."""
+"""The words of each form. Their keys are those of `vbe.jobs.actions`."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from space.forms.field import Form
+from space.forms.host_words import CREATIONS
 
-Field = tuple[str, str]  # a label, and a line of help
-
-
-@dataclass(frozen=True)
-class Form:
-    action: str
-    title: str
-    about: str
-    shown: Mapping[str, Field]
-    folded: Mapping[str, Field]
-    takes_audio: bool = True  # whether it runs models on audio
-
-
-_SPEECH = "A zip or tar: a folder for each speaker, LibriSpeech, VCTK, Kaldi, or a manifest with its audio."
+_SPEECH = (
+    "A folder, zip or tar: a subfolder for each speaker, LibriSpeech, VCTK, Kaldi, or a manifest with its "
+    "audio."
+)
 _LISTS = ("Trial lists", "VoicePrivacy's enrolment and trial lists. The equal error rate then follows them.")
 _TRAIN = (
     "Training speech",
@@ -37,7 +27,8 @@ _VERIFYING = {
     ),
     "threshold": (
         "Threshold",
-        "The score that verifies a voice: a number, ecapa=0.42,dvector=0.75, or paper. Empty calibrates it.",
+        "The score that verifies a voice. Empty calibrates it. Give one for each verifier, as in "
+        "ecapa=0.42,dvector=0.75, or the word paper. A plain number needs just one verifier ticked.",
     ),
 }
 
@@ -48,12 +39,16 @@ ENTRY = Form(
     "upload the result. The server scores every entry the same way.",
     {
         "benchmark": ("Benchmark", ""),
-        "audio": ("The processed pack", "One zip or tar. Keep each file's name; the format may change."),
+        "audio": (
+            "The processed pack",
+            "One folder, zip or tar. Keep each file's name; the format may change.",
+        ),
     },
     {},
 )
 
-GROUPS = {
+_EVALUATIONS: dict[str, tuple[Form, ...]] = {
+    ENTRY.title: (ENTRY,),
     "Anonymisation": (
         Form(
             "privacy",
@@ -75,11 +70,13 @@ GROUPS = {
                 "original": ("Original speech", _SPEECH),
                 "systems": (
                     "Your systems' speech",
-                    "One zip or tar for each system, named after it, with the original's utterance names.",
+                    "One folder, zip or tar for each system, named after it, with the original's utterance "
+                    "names.",
                 ),
                 "baselines": ("Baselines", "Between spaces, as in: mcadams convert pitch@semitones=-4,2,4"),
             },
             {"lists": _LISTS},
+            either=("systems", "baselines"),
         ),
         Form(
             "embeddings",
@@ -88,8 +85,8 @@ GROUPS = {
             {
                 "embeddings": (
                     "Embeddings",
-                    "An .npz with utterance, speaker and embedding; a CSV, TSV or Parquet table; Kaldi's ark "
-                    "and scp; or VoicePrivacy's utt-level files.",
+                    "Such as an .npz with utterance, speaker and embedding; a table; Kaldi's ark and scp; or "
+                    "VoicePrivacy's utt-level files.",
                 ),
                 "scenario": _SCENARIO,
             },
@@ -99,7 +96,6 @@ GROUPS = {
                 "lists": _LISTS,
                 "distance": ("Distance", "How two vectors are compared."),
             },
-            takes_audio=False,
         ),
         Form(
             "scores",
@@ -114,7 +110,6 @@ GROUPS = {
                 "scenario": _SCENARIO,
             },
             {"lists": ("Trials", "The trials file that belongs to a VoicePrivacy scores file.")},
-            takes_audio=False,
         ),
         Form(
             "voiceprivacy",
@@ -159,14 +154,21 @@ GROUPS = {
                 "threshold": ("Threshold", "The score from which your verifier accepts a voice."),
             },
             {},
-            takes_audio=False,
         ),
     ),
 }
 
-# Options that take one of a few values, the default first.
+# By page and tab, and then by action.
+PAGES: dict[str, dict[str, tuple[Form, ...]]] = {
+    "submit": _EVALUATIONS,
+    "host": {form.title: (form,) for form in CREATIONS},
+}
+FORMS = {form.action: form for tabs in PAGES.values() for forms in tabs.values() for form in forms}
+
+# Options that take one of a few values, the default first. The empty one stands for all.
 CHOICES = {
     "scenario": ("lazy-informed", "ignorant", "reference-informed", "semi-informed", "original"),
     "distance": ("cosine", "euclidean"),
-    "partition": ("test", "dev"),
+    "partition": ("", "test", "dev"),
+    "mirror": ("checked", "unchecked"),
 }

@@ -1,0 +1,1 @@
+"""The forms that queue jobs: their words and fields, and what a filled one asks for."""
