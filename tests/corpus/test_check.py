@@ -68,6 +68,8 @@ def test_mp3_files_that_do_not_state_their_length(tmp_path, fault, read, tone, r
     path = tmp_path / "ann_3.mp3"
     path.write_bytes(steady := without_first_frame(tone(3, 3, rate), "CONSTANT"))
     assert fault() is None
+    path.write_bytes(steady + bytes(999) + b"LYRICSBEGIN")
+    assert fault() is None
     path.write_bytes(steady[:-1001])
     assert "cut short" in fault()
     # A costly first frame suggests a much shorter file.

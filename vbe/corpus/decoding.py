@@ -125,7 +125,10 @@ def _ffmpeg_blocks(container: Any, first: int, count: float) -> Iterator[np.ndar
 def _whole_frames(container: Any) -> Iterator[Any]:
     """Every frame. FFmpeg ends quietly where a file was cut, so that is looked for after the last one."""
     stream, reached, last = container.streams.audio[0], 0.0, b""
+    mp3 = container.format.name == "mp3"
     for packet in container.demux(stream):
+        if mp3 and packet.size and not bytes(packet).lstrip(b"\0").startswith(b"\xff"):
+            continue  # a tag or padding
         last = bytes(packet) or last
         for frame in packet.decode():
             reached = (frame.time or 0) + frame.samples / frame.sample_rate
@@ -133,7 +136,7 @@ def _whole_frames(container: Any) -> Iterator[Any]:
     padding = 1e-4 if container.format.name == "nistsphere" else 0.2  # that a lossy encoder may count in
     if reached + padding < _stated_seconds(container):
         raise Unusable(CUT_SHORT)
-    if container.format.name == "mp3" and re.match(rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb][\x10-\xef]", last):
+    if mp3 and re.match(rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb][\x10-\xef]", last):
         rate = stream.codec_context.sample_rate
         samples, bit_rates = (1152, _MPEG1_KBPS) if rate >= 32_000 else (576, _MPEG2_KBPS)
         if len(last) < samples * 125 * bit_rates[(last[2] >> 4) - 1] // rate:
