@@ -12,9 +12,8 @@ from vbe.store.bundles import import_run
 def build() -> None:
     view("History", lambda visit: visit.render("bundle.html"))
     with gr.Column(elem_classes=["form-page", "host-only"]):
-        files = gr.File(
-            label="Bundles", show_label=False, file_count="multiple", elem_classes="drop", elem_id="bundles"
-        )
+        with gr.Group(elem_id="bundles"):
+            files = gr.File(label="Bundles", show_label=False, file_count="multiple", elem_classes="drop")
         outcome = gr.HTML(apply_default_css=False, elem_classes="vbe", js_on_load=None)
     files.upload(take, files, [files, outcome], **DIRECT)
 

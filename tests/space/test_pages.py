@@ -135,8 +135,11 @@ def test_a_run_leads_with_its_answer_and_explains_each_term_once(bench, page):
     expect(meaning).to_have_count(1)
     expect(meaning).to_be_hidden()
     page.get_by_role("heading", name="Who is exposed").click()
-    page.locator(".fold[open]").get_by_role("button", name="MeanD").first.click()
+    term = page.locator(".fold[open]").get_by_role("button", name="MeanD").first
+    term.click()
     expect(meaning).to_be_in_viewport()
+    above, below = sorted((one.bounding_box() for one in (term, meaning)), key=lambda box: box["y"])
+    assert 0 <= below["y"] - above["y"] - above["height"] < 20
     page.keyboard.press("Escape")
     expect(meaning).to_be_hidden()
 
@@ -177,7 +180,7 @@ def test_the_host_imports_bundles(bench, page, home, tmp_path, monkeypatch):
     page.context.add_cookies([{"name": "vbe-key", "value": bench.keys["moderator"], "url": bench.url}])
     page.goto(bench.url + "history")
     page.get_by_role("link", name="Import a bundle").click()
-    expect(page.locator("#bundles")).to_be_visible()
+    expect(page.locator("#bundles .drop")).to_be_visible()
     page.locator("#bundles input[type=file]").set_input_files([tmp_path / "cut.zip", tmp_path / "whole.zip"])
     expect(page.get_by_role("alert")).to_contain_text("cut.zip is not a whole vbe bundle")
     assert not bench.waiting_files()

@@ -150,6 +150,8 @@ def test_a_protection_meets_every_purifier(desktop, page, speech, tmp_path):
     job.get_by_role("link", name="lowpass on reversed").click()
     page.get_by_role("heading", name="Scores and thresholds").click()
     expect(page.locator(".fold[open] figure svg").first).to_contain_text("restored (ARR)")
+    page.get_by_role("heading", name="Listen").click()  # an upload, a folder, and what the job made
+    expect(page.locator(".excerpt").first.locator("audio")).to_have_count(3)
 
 
 def test_many_systems_become_one_table(desktop, page, speech, tmp_path):

@@ -34,10 +34,10 @@ def folds(run: Run, evidence: Evidence) -> list[Section]:
     return [replace(section, folded=True) for section in found]
 
 
-def cost(metrics: Sequence[Metric]) -> str:
-    """What the system did to the speech. Noise is perfectly private, so this is never folded away."""
+def cost(metrics: Sequence[Metric]) -> dict[str, str]:
+    """What the system did to the speech, by measure. Noise is perfectly private, so this is never folded."""
     values = {(m.metric, m.scenario): m.value for m in metrics if m.metric in UTILITY}
-    clauses = []
+    clauses = {}
     for (name, version), value in values.items():
         if version in ("anonymised", "purified"):
             unit = "%" * (METRICS[name].unit == "%")
@@ -46,8 +46,8 @@ def cost(metrics: Sequence[Metric]) -> str:
                 for earlier in ("original", "clean", "protected")
                 if (name, earlier) in values
             )
-            clauses.append(f"{METRICS[name].label} {number(value, name)}{unit}" + (before and f" ({before})"))
-    return "; ".join(clauses)
+            clauses[METRICS[name].label] = f"{number(value, name)}{unit}" + (before and f" ({before})")
+    return clauses
 
 
 def _figure(run: Run, evidence: Evidence) -> tuple[list[Plot], str]:

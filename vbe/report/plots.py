@@ -100,6 +100,8 @@ def trade_off(points: Sequence[tuple[str, float, float]], front: Sequence[int], 
         axes.plot(wer[front], score[front], "o", color=COLOURS[1], markersize=5)
         axes.set(xlabel="Word error rate (%)", ylabel=label)
         axes.margins(0.1, 0.2)
+        low, high = axes.get_ylim()  # the margins are room for names, not for impossible values
+        axes.set_yticks([tick for tick in axes.get_yticks() if max(low, 0) <= tick <= min(high, 100)])
         legend(axes)
         named = dict.fromkeys([*front[:12], *(range(len(wer)) if len(wer) <= 12 else ())])
         name_points(axes, [(points[at][0][:30], wer[at], score[at]) for at in named])

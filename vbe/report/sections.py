@@ -41,8 +41,8 @@ def sections(run: Run, evidence: Evidence) -> list[Section]:
         verdict = leak(run.metrics) if run.track == "privacy" else ""
         found += [
             Section("Rank histograms", verdict, plots=drawn, caption=text),
-            Section("More figures", tables=detail_tables(run.metrics)),
             _exposure(run, evidence),
+            Section("More disclosure figures", tables=detail_tables(run.metrics)),
         ]
     if run.track == "privacy" and (further := further_tables(run.metrics)):
         found.append(Section(FURTHER, tables=further))
