@@ -13,6 +13,7 @@ from vbe.boards.benchmarks import list_benchmarks
 from vbe.boards.ranking import get_board
 from vbe.jobs.opening import STANDARD, baselines_job, failure, queue_sample, under_way
 from vbe.jobs.queue import submit
+from vbe.jobs.uploads import HOST_HOURS, VISITOR_HOURS
 from vbe.report.board import board_plot, restored, why_unranked
 from vbe.report.drawing import svg
 from vbe.report.published import PUBLISHED
@@ -42,6 +43,7 @@ def draw(visit: Visit) -> str:
         standard=standard if all(one.synthetic for one in benchmarks) else None,
         scoring=under_way("baselines", baselines_job(name)) or (board.benchmark.synthetic and demo),
         why_unranked=why_unranked,
+        kept=HOST_HOURS if visit.visitor.host else VISITOR_HOURS,
         published=[Section("", tables=[PUBLISHED[board.benchmark.track]])],
     )
 
