@@ -33,6 +33,13 @@ def are_labels(column: Sequence[str]) -> bool:
     return all(loosely(word) in _LABELS for word in set(column))
 
 
+def are_targets(label: Words, name: str) -> np.ndarray:
+    labels = [loosely(word) for word in label.values.tolist()]
+    if wrong := sorted(set(labels) - _LABELS):
+        raise InputError(f"{name}: a trial is labelled {wrong[0][:40]!r}; write target or nontarget.")
+    return np.isin(labels, list(_TARGET))[label.codes]
+
+
 def read_trials(source: Source, path: Path) -> TrialsFile:
     columns = read_fields(source, path, _FORM, [3])
     header = standard(column[0] for column in columns)
@@ -51,17 +58,15 @@ def read_trials(source: Source, path: Path) -> TrialsFile:
 def labelled(
     source: Source, path: Path, reference: Words, utterance: Words, label: Words, *, paired: bool = False
 ) -> TrialsFile:
-    name, labels = source.name(path), np.array([loosely(word) for word in label.values.tolist()])
-    if wrong := sorted(set(labels.tolist()) - _LABELS):
-        raise InputError(f"{name}: a trial is labelled {wrong[0][:40]!r}; write target or nontarget.")
-    target, stated = np.isin(labels, list(_TARGET))[label.codes], read_speakers(source, path.parent)
+    name = source.name(path)
+    target, stated = are_targets(label, name), read_speakers(source, path.parent)
     if paired or _enrols_utterances(reference, utterance, target, stated):
         enrolled, true = _joined_by_targets(reference, utterance, target, stated)
     else:
         enrolled, true = None, _named_by_targets(reference, utterance, target, stated, name)
     owners = reference.values if enrolled is None else enrolled
     source.admit((true.itemsize + owners.itemsize + utterance.values.itemsize) * len(target), path)
-    if len(denied := np.flatnonzero(_same(owners, reference, true, utterance) & ~target)):
+    if len(denied := np.flatnonzero(same_speaker(owners, reference, true, utterance) & ~target)):
         whom = "its own speaker" if enrolled is None else "an utterance that target trials join it to"
         raise InputError(
             f"{name}: {utterance[denied[0]]} is a nontarget for {whom}, {reference[denied[0]]}; correct the "
@@ -115,7 +120,10 @@ def _joined_by_targets(
     keys = ids.tolist()
     for named in ([stated.get(key, "") for key in keys], read_layout(list(map(trail_of, keys))).speakers):
         speakers = np.array(named)
-        if all(named) and (_same(speakers[left], reference, speakers[right], utterance) == target).all():
+        if (
+            all(named)
+            and (same_speaker(speakers[left], reference, speakers[right], utterance) == target).all()
+        ):
             return speakers[left], speakers[right]
     links = left[reference.codes[target]], right[utterance.codes[target]]
     graph = coo_array((np.ones(target.sum()), links), shape=(len(ids), len(ids)))
@@ -124,7 +132,7 @@ def _joined_by_targets(
     return speakers[left], speakers[right]
 
 
-def _same(enrolled: np.ndarray, reference: Words, true: np.ndarray, utterance: Words) -> np.ndarray:
+def same_speaker(enrolled: np.ndarray, reference: Words, true: np.ndarray, utterance: Words) -> np.ndarray:
     """For each trial, whether its two sides have one speaker."""
     names = np.union1d(enrolled, true)
     return names.searchsorted(enrolled)[reference.codes] == names.searchsorted(true)[utterance.codes]

@@ -15,9 +15,10 @@ from vbe.settings import Settings
 from vbe.tracks.attacks import Training, prepared
 from vbe.tracks.evidence import Threshold, Vectors
 from vbe.tracks.outcome import Outcome
-from vbe.tracks.privacy import check_size, conclude, plan
+from vbe.tracks.privacy import conclude, plan
 from vbe.tracks.purification import conclude_purification
-from vbe.tracks.scenarios import SCENARIOS, complete_part
+from vbe.tracks.scenarios import SCENARIOS
+from vbe.tracks.score_gaps import check_gaps
 from vbe.tracks.semi_informed import refuse_overlap, scenario_of
 from vbe.tracks.split import Label
 
@@ -94,14 +95,7 @@ def evaluate_score_tables(
             table.score,
         )
         outcome.evidence.add(table, "scores", _known(scenario), subset)
-        if not table.paired:
-            _check_unselected(outcome, table)
-            _account_for_gaps(outcome, subset, table)
-        elif table.unscored:
-            outcome.warn(
-                f"{table.unscored} trials of {subset} have no score. The figures hold only if none was "
-                "dropped for its score."
-            )
+        check_gaps(outcome, subset, table)
     conclude(outcome)
     if any(key.metric == "eer" and (rate.low or 0) > 0.6 for key, rate in outcome.figures.items()):
         raise InputError(
@@ -179,38 +173,3 @@ def _paired(outcome: Outcome, embeddings: Embeddings, original: Embeddings) -> n
     unpaired = np.setxor1d(embeddings.utterance, original.utterance).tolist()
     outcome.leave_out("the vectors", [LeftOut(name, "in only one of the two sets") for name in unpaired])
     return here
-
-
-def _check_unselected(outcome: Outcome, table: ScoreTable) -> None:
-    """A table that keeps only the best scores gives a plausible EER that is far from the true one."""
-    enrolled = np.isin(table.speaker, table.reference)
-    own = np.where(enrolled, table.reference.searchsorted(table.speaker), -1)
-    lacking = enrolled.sum() - np.count_nonzero(own[table.row] == table.column)
-    if lacking <= 0.05 * enrolled.sum():
-        return
-    if np.ptp(counts := np.bincount(table.row, minlength=len(own))) == 0 and counts[0] > 1:
-        raise InputError(
-            f"Every input has {counts[0]} scores, and {lacking} lack their own speaker's, so the table "
-            "seems to hold only the top scores: give all of them."
-        )
-    outcome.warn(
-        f"{lacking} inputs have no score against their own speaker. The figures hold only if no score was "
-        "dropped for being low."
-    )
-
-
-def _account_for_gaps(outcome: Outcome, subset: str, table: ScoreTable) -> None:
-    rows, columns = complete_part(table)
-    check_size(len(columns), len(rows))
-    where = "the table" if subset == "all" else subset
-    if not len(rows):
-        outcome.warn(
-            f"Too few inputs in {where} meet one full set of references to be ranked; only EER is given."
-        )
-    elif left := len(table.utterance) - len(rows):
-        outsiders = np.count_nonzero(~np.isin(table.speaker, table.reference))
-        outcome.warn(
-            f"Ranks in {where} are among N = {len(columns)} references, for {len(rows)} inputs. {left} "
-            f"inputs are left out: {outsiders} whose speaker is no reference, and {left - outsiders} that "
-            "lack a score. EER uses every score."
-        )

@@ -16,7 +16,7 @@ from vbe.corpus.tabular.headers import standard
 from vbe.corpus.tabular.numbers import Numbers
 from vbe.corpus.tabular.rows import READERS, has_columns, is_table, suffix_of
 from vbe.corpus.tabular.tables import read_table
-from vbe.corpus.trials_file import TrialsFile, are_labels, labelled
+from vbe.corpus.trials_file import TrialsFile, are_labels, are_targets, labelled, same_speaker
 from vbe.errors import InputError
 
 _FORM = "'<enrolled> <utterance> <score>', perhaps with a label"
@@ -32,12 +32,19 @@ def is_list(source: Source, path: Path) -> bool:
     return READERS.get(suffix_of(path), open_delimited) is open_delimited or has_columns(source, path, _NAMED)
 
 
-def read_list(source: Source, path: Path, lists: Iterable[tuple[str, TrialsFile]]) -> tuple[str, ScoreTable]:
+def read_list(
+    source: Source,
+    path: Path,
+    lists: Sequence[tuple[str, TrialsFile]],
+    beside: Iterable[tuple[str, TrialsFile]],
+) -> tuple[str, ScoreTable]:
     """Scores without labels go with the smallest list that has all of their trials."""
     (reference, utterance, *label), scores = _columns(source, path)
-    if label:
+    if label and not lists:
         lists = [("all", labelled(source, path, reference, utterance, label[0]))]
-    lists = sorted(lists, key=lambda e: (len(e[1].utterance.codes), e[0] not in path.parent.name, e[0]))
+    lists = sorted(
+        lists or beside, key=lambda e: (len(e[1].utterance.codes), e[0] not in path.parent.name, e[0])
+    )
     for key, trials in lists:
         rows, columns = _recoded(utterance, trials.utterance), _recoded(reference, trials.reference)
         if rows is None or columns is None:
@@ -47,7 +54,11 @@ def read_list(source: Source, path: Path, lists: Iterable[tuple[str, TrialsFile]
         if (listed.take(listed.searchsorted(scored), mode="clip") == scored).all():
             table = score_table(source, path, rows, trials.speakers, columns, scores)
             enrolled = "" if trials.enrolled is None else trials.enrolled
-            return key, replace(table, enrolled=enrolled, unscored=len(listed) - len(table.score))
+            table = replace(table, enrolled=enrolled, unscored=len(listed) - len(table.score))
+            target = same_speaker(table.reference_speaker, columns, table.speaker, rows)
+            if label and (target != are_targets(label[0], source.name(path))).any():
+                raise InputError(f"{source.name(path)} labels trials otherwise than {key}; correct one.")
+            return key, table
     cause = "no trial list has all of its trials" if lists else "its trials file was not given"
     raise InputError(
         f"{source.name(path)} has no labels and no column named speaker, and {cause}; put its trials file "

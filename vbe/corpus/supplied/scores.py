@@ -36,7 +36,7 @@ def read_scores(path: Path, *, trials: Path | None = None, limits: Limits = DESK
             beside = [one for one in source.files_in(file.parent) if is_trials(one) and one != file]
             beside = [one for one in beside if one.name == "trials"] or beside
             own = ((list_name(source, one), read_trials(source, one)) for one in source.few(beside))
-            name, table = read_list(source, file, lists or own)
+            name, table = read_list(source, file, lists, own)
             name = list_name(source, file) if name == "all" and len(files) > 1 else name
             if tables.setdefault(name, table) is not table:
                 raise InputError(
