@@ -149,7 +149,9 @@ def _save(wave: np.ndarray, utterance: Utterance, path: Path) -> Utterance:
 
 def _moved(corpus: Corpus, root: Path, paths: Sequence[Path]) -> Corpus:
     pairs = zip(corpus.utterances, paths, strict=True)
-    utterances = tuple(replace(u, path=root / path, span=None, digest="", modified=None) for u, path in pairs)
+    utterances = tuple(
+        replace(u, path=root / path, span=None, channel=None, digest="", modified=None) for u, path in pairs
+    )
     return replace(corpus, root=root, utterances=utterances)
 
 

@@ -97,4 +97,6 @@ def _saved(wave: np.ndarray, utterance: Utterance, folder: Path) -> Utterance:
     digest = hashlib.sha256(wave.tobytes()).hexdigest()
     soundfile.write(path := folder / f"{utterance.id}.wav", wave, SAMPLE_RATE, "FLOAT")
     seconds = len(wave) / SAMPLE_RATE
-    return replace(utterance, path=path, span=None, seconds=seconds, digest=digest, modified=None)
+    return replace(
+        utterance, path=path, span=None, channel=None, seconds=seconds, digest=digest, modified=None
+    )
