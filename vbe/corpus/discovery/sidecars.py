@@ -100,7 +100,12 @@ def look_up(lists: Mapping[Path, Mapping[str, str]], utterances: Sequence[Uttera
         for folder in path.parents:
             if folder in lists:
                 name = relative(path, folder)
-                for key in (utterance.id, name, name.removesuffix(path.suffix), normal(path.stem)):
+                for key in (
+                    utterance.id,
+                    name,
+                    name.removesuffix(path.suffix),
+                    *map(normal, (path.stem, path.name)),
+                ):
                     if key in lists[folder]:
                         return lists[folder][key]
         return apart.get(utterance.id)
