@@ -91,7 +91,7 @@ LAYOUTS = {
         **{f"audio/{k}.lab": t for k, _, t, _ in ROWS},
     },
     "MLS's transcripts": {"transcripts.txt": lines("{k}\t{t}")},
-    "transcripts by file name": {"transcript.txt": lines("{k}.wav\t{t}")},
+    "transcripts by file name": {"transcript.txt": lines("{k}.flac\t{t}")},
     "results beside it": {
         "text": lines("{k} {t}"),
         "results.csv": lines("{f},x,heard", "file,speaker,text\n").encode("utf-16"),
