@@ -5,6 +5,12 @@ from playwright.sync_api import expect
 
 from tests.space.hub import running_hub
 
+# As when messages arrive one after another: more growths in a row than Gradio follows.
+GROWING = """async () => {
+  const form = document.querySelector("form:not([hidden])");
+  for (let count = 0; count < 12; count++) await form.insertAdjacentHTML("afterbegin", "<p>a<br>message</p>");
+}"""
+
 
 @pytest.fixture(scope="module")
 def framed(start_app, with_benchmark, tmp_path_factory):
@@ -40,13 +46,11 @@ def test_evaluate_stays_in_reach_however_the_form_grows(framed, tab):
     tab.goto(framed("submit"))
     frame = tab.frame_locator("iframe")
     frame.get_by_role("tab", name="Anonymisation").click()
-    for width in (1100, 900, 700, 560, 460, 360):  # the fields wrap more each time
-        tab.set_viewport_size({"width": width, "height": 600})
-        if width == 1100:
-            frame.locator("summary:visible").click()
-        tab.frames[1].wait_for_function(
-            "document.querySelector('.forms').getBoundingClientRect().bottom <= innerHeight"
-        )
+    frame.locator("summary:visible").click()
+    tab.frames[1].evaluate(GROWING)
+    tab.frames[1].wait_for_function(
+        "document.querySelector('.forms').getBoundingClientRect().bottom <= innerHeight"
+    )
     tab.evaluate("scrollTo(0, document.body.scrollHeight)")
     expect(frame.get_by_role("button", name="Evaluate")).to_be_in_viewport()
     frame.get_by_role("button", name="Evaluate").click()
