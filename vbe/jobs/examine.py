@@ -97,11 +97,8 @@ def _ranked(look: Inspection, key: str, corpora: Mapping[str, Corpus], lists: Li
     if not corpora:
         return 0
     judged = [*corpora.values()][-1]
-    with look.about(key):
-        privacy.plan(look.outcome("privacy"), labels_of(judged), {}, {})
-    if lists:
-        with look.about("lists" if "lists" in look.files else key):
-            privacy.plan(look.outcome("privacy"), labels_of(judged), {}, lists)
+    with look.about("lists" if "lists" in look.files else key):
+        privacy.plan(look.outcome("privacy"), labels_of(judged), {}, lists)
     if training:
         with look.about("train"):
             semi_informed.check_training(training, judged.utterances)
