@@ -59,6 +59,8 @@ def _card(job: Job, visit: Visit) -> Card:
     table = (
         study_run_ids(job.name, job.owner) if study and job.run_ids and job.name and not job.active else []
     )
+    if job.action == "voiceprivacy" and len(runs) > 1:  # their table is the challenge's summary
+        table = [run.id for run in runs]
     noted = [note.removeprefix("Warning: ") for note in job.notes if note.startswith("Warning: ")]
     warnings = [warning for run in runs for warning in run.warnings] if runs else noted
     form = "" if job.action not in FORMS else "host" if ACTIONS[job.action].hosting else "submit"

@@ -1,6 +1,7 @@
 import hashlib
 import zipfile
 
+import httpx
 import numpy as np
 import pytest
 import soundfile
@@ -40,16 +41,16 @@ def test_the_standard_benchmark_from_a_mirror(served, tmp_path, monkeypatch):
 
 
 def test_only_a_training_part_that_the_mirror_lacks_is_left_out(served, tmp_path, monkeypatch):
-    real, asked = download.urlopen, []
+    real, asked = httpx.stream, []
 
-    def failing_for_training(url, **options):
+    def failing_for_training(method, url, **options):
         asked.append(url)
         if "dev-clean" in url or len(asked) == 1:
             raise ConnectionResetError("reset")
-        return real(url, **options)
+        return real(method, url, **options)
 
     with monkeypatch.context() as outage:
-        outage.setattr(download, "urlopen", failing_for_training)
+        outage.setattr(httpx, "stream", failing_for_training)
         with pytest.raises(vbe.VbeError, match=r"dev-clean.tar.gz could not be downloaded \(reset\)"):
             vbe.freeze_librispeech(url=served, checked=False, settings=SMALL)
     (tmp_path / "mirror/dev-clean.tar.gz").unlink()

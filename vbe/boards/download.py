@@ -2,11 +2,9 @@
 
 import hashlib
 import time
-from http.client import HTTPException, IncompleteRead
 from pathlib import Path
-from urllib.error import HTTPError
+from typing import Any
 from urllib.parse import urlsplit
-from urllib.request import urlopen
 
 from vbe.errors import InputError, VbeError
 from vbe.files import replacing, sha256
@@ -15,6 +13,7 @@ from vbe.progress import Progress
 
 PAUSES = (1, 4)  # seconds before each further try
 _PATIENCE_SECONDS = 30
+_AS_IT_IS = {"Accept-Encoding": "identity"}
 
 
 class NotThere(VbeError):
@@ -23,6 +22,8 @@ class NotThere(VbeError):
 
 def download(url: str, digest: str | None, progress: Progress) -> Path:
     """With no `digest`, whatever the server holds now. No message holds the address, as it may be private."""
+    import httpx  # it brings its own certificates, which urllib lacks in python.org's builds for macOS
+
     if urlsplit(url).scheme not in ("http", "https"):
         raise InputError("A mirror's address must start with http:// or https://.")
     name = urlsplit(url).path.rpartition("/")[2]
@@ -31,12 +32,15 @@ def download(url: str, digest: str | None, progress: Progress) -> Path:
         return path
     for pause in (*PAUSES, None):
         try:
-            _fetch(url, path, digest, progress)
+            with httpx.stream(
+                "GET", url, headers=_AS_IT_IS, timeout=_PATIENCE_SECONDS, follow_redirects=True
+            ) as answer:
+                _keep(answer.raise_for_status(), path, digest, progress)
             break
-        except (OSError, HTTPException) as error:
-            absent = isinstance(error, HTTPError) and error.code in (404, 410)
-            if absent or pause is None:
-                why = getattr(error, "reason", None) or error
+        except (OSError, httpx.HTTPError, httpx.InvalidURL) as error:
+            status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
+            if (absent := status in (404, 410)) or pause is None:
+                why = f"the server answered {status}" if status else str(error) or "no answer"
                 raise (NotThere if absent else VbeError)(
                     f"{name} could not be downloaded ({why}): check the network, or name a mirror."
                 ) from error
@@ -44,16 +48,14 @@ def download(url: str, digest: str | None, progress: Progress) -> Path:
     return path
 
 
-def _fetch(url: str, path: Path, digest: str | None, progress: Progress) -> None:
-    with urlopen(url, timeout=_PATIENCE_SECONDS) as response, replacing(path) as scratch:
+def _keep(response: Any, path: Path, digest: str | None, progress: Progress) -> None:
+    with replacing(path) as scratch:
         size, found = int(response.headers.get("content-length", 0)), hashlib.sha256()
         progress.start(f"downloading {path.name}", size or float("inf"))
         with scratch.open("wb") as file:
-            while block := response.read(2**20):
+            for block in response.iter_raw():
                 found.update(block)
                 progress.advance(file.write(block))
-        if scratch.stat().st_size < size:
-            raise IncompleteRead(b"")
         if digest and found.hexdigest() != digest:
             raise VbeError(
                 f"The server's {path.name} is not the published file, as its hash differs: try another "
