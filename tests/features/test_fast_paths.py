@@ -44,7 +44,7 @@ def test_a_path_that_differs_gives_way_to_the_next_and_the_card_says_so(spec, mo
 
 
 def test_without_a_private_operator_the_stock_layers_serve(spec, stock, waves, monkeypatch):
-    monkeypatch.setattr(products, "_on_onednn", lambda tensor: True)
+    monkeypatch.setattr(products, "_has_onednn", lambda device: True)
     monkeypatch.setattr(torch.ops, "mkldnn", object())
     fallen = load_feature(spec, "cpu")
     assert stock.card.engine == "torch-cpu with stock layers"

@@ -18,6 +18,8 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor
 from vbe.corpus.audio import load_audio
 from vbe.corpus.speech import Utterance
 from vbe.errors import InputError, ModelUnavailable
+from vbe.models.device import has_int8
+from vbe.models.products import Int8Linear
 from vbe.models.weights import hub_folder
 from vbe.utility import whisper
 from vbe.utility.whisper import Whisper
@@ -29,6 +31,7 @@ from vbe.utility.words import normalise
 
 TINY = "openai/whisper-tiny"
 SECOND = 16_000
+NEEDS_INT8 = pytest.mark.skipif(not has_int8(), reason="this processor has no VNNI")
 
 
 @pytest.fixture(scope="module")
@@ -83,18 +86,20 @@ def test_float32_gives_what_transformers_gives(
     (model, processor), waves = stock, [load_audio(Utterance("", "", file)) for file in files]
     features = processor(waves, sampling_rate=SECOND, return_tensors="pt").input_features
     tokens = model.generate(features, language=language, task="transcribe")
+    monkeypatch.setenv("VBE_FLOAT32", "1" * (language == "de"))
     ours = Whisper("tiny", language, "cpu")
+    assert "failed" not in ours.card.engine
     assert ours.extract(waves) == [
         t.strip() for t in processor.batch_decode(tokens, skip_special_tokens=True)
     ]
     with torch.inference_mode():
-        frames = ours._transcriber._network.encode(waves[0]).frames
+        frames = ours.network._network.encode(waves[0]).frames
         assert torch.allclose(frames, model.get_encoder()(features[:1]).last_hidden_state, atol=0.02)
 
 
 @torch.inference_mode()
 def test_thinned_padding_gives_nearly_the_probabilities_of_the_whole_window(small, clips, monkeypatch):
-    transcriber, wave = small._transcriber, clips["1284-1180-0003"]
+    transcriber, wave = small.network, clips["1284-1180-0003"]
     network, speech = transcriber._network, len(wave) // 320
     thinned = network.encode(wave)
     monkeypatch.setattr(network, "thin", False)
@@ -126,15 +131,31 @@ def test_speech_after_a_long_silence_is_heard_and_nothing_else(tiny, clips):
     assert normalise(str(tiny.extract([wave])[0]), "en") == "he could wait no longer"
 
 
-@pytest.mark.parametrize("precision", ["fastest", "float32"])
-def test_not_even_the_rounding_depends_on_neighbours(clips, request, precision):
-    if precision == "float32":
-        request.getfixturevalue("without_bfloat16")
-    transcriber = Whisper("tiny", device="cpu")._transcriber
+@pytest.mark.parametrize("path", ["fastest", "float32", pytest.param("float32+int8", marks=NEEDS_INT8)])
+def test_not_even_the_rounding_depends_on_neighbours(tiny, clips, path):
+    transcriber = tiny.network if path == "fastest" else tiny.build(path)
     with torch.inference_mode():
         encodings = [transcriber._network.encode(wave) for wave in list(clips.values())[:3]]
         alone = [transcriber._decode([encoding], False)[0] for encoding in encodings]
         assert transcriber._decode(encodings[::-1], False)[::-1] == alone
+
+
+@NEEDS_INT8
+def test_one_huge_channel_leaves_int8_digits_for_the_others():
+    random = torch.Generator().manual_seed(0)
+    weight, x = torch.randn(64, 256, generator=random), torch.randn(8, 256, generator=random)
+    x[:, 5], weight[:, 5], x[0] = 60, 0, 0
+    expected = x @ weight.T + 1
+    assert (Int8Linear(weight, torch.ones(64))(x) - expected).std() < 0.04 * expected.std()  # unmixed, 0.14
+
+
+def test_a_fault_of_the_device_is_not_blamed_on_the_file(tiny, monkeypatch):
+    def full(*arguments, **options):
+        raise torch.OutOfMemoryError("CUDA out of memory.")
+
+    monkeypatch.setattr(torch.Tensor, "to", full)
+    with pytest.raises(torch.OutOfMemoryError):
+        tiny.build("float32")
 
 
 def test_transcripts_keep_their_order_across_groups_and_threads(tiny, clips):
@@ -189,6 +210,7 @@ def test_thinning_keeps_all_speech_and_accounts_for_every_frame(samples):
 
 def test_the_card_tells_models_languages_and_precisions_apart(tiny, small, without_bfloat16):
     assert (small.card.source, tiny.card.engine) == ("openai/whisper-small", "torch-cpu")
+    assert small.card.engine == "torch-cpu" and ("int8" in small.card.precision) == has_int8()
     assert "thinned" in small.card.recipe and "whole" in tiny.card.recipe
     assert Whisper("tiny", "de").card.key != Whisper("tiny", "en").card.key
     assert Whisper("tiny").card.precision == "float32"

@@ -92,9 +92,10 @@ class SavedWavLM(Feature):
 
         tensors = read_weights(self._folder)
         try:
-            return restore_headed(self._settings, tensors).to(self.device)
+            network = restore_headed(self._settings, tensors)
         except Exception as error:  # settings that do not fit the weights fail in many ways
             raise wrong_model(self._folder / WEIGHTS) from error
+        return network.to(self.device)
 
 
 def _saved_attacker(folder: Path, description: Description, device: str) -> Feature:

@@ -4,28 +4,66 @@ On x86 they call oneDNN, with the weights laid out once. torch would lay them ou
 call MKL, which on AMD processors has under half the speed. Elsewhere torch's own products serve.
 """
 
+import math
 import platform
+from dataclasses import dataclass
+from functools import cached_property
 
 import torch
+from scipy.linalg import hadamard
 from torch import Tensor, nn
 from torch.nn.functional import linear, pad
 
+from vbe.models.fast_paths import STOCK
+
 _USUAL_ROWS = 256
 _ROW_MULTIPLE = 16
+_MIXED_CHANNELS = 32
+_MIXING = torch.tensor(hadamard(_MIXED_CHANNELS) / math.sqrt(_MIXED_CHANNELS), dtype=torch.float32)
+_LARGEST, _ZERO = 127, 128  # of a byte
+
+
+@dataclass(frozen=True)
+class Products:
+    """Makes the layers of one path, such as bfloat16+int8: the first for activations, int8 for weights."""
+
+    path: str
+    device: str
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return torch.bfloat16 if "bfloat16" in self.path else torch.float32
+
+    @cached_property
+    def by_onednn(self) -> bool:
+        return self.path != STOCK and _has_onednn(self.device)
+
+    def linear(self, weight: Tensor, bias: Tensor | None) -> nn.Module:
+        return Int8Linear(weight, bias) if "int8" in self.path else self.unrounded(weight, bias)
+
+    def unrounded(self, weight: Tensor, bias: Tensor | None) -> "Linear":
+        """Never in int8."""
+        return Linear(weight, bias, self.dtype, stock=self.path == STOCK)
+
+    def attend(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
+        """Attention among matrices of `dtype`, for queries that are already scaled."""
+        product = _product if self.by_onednn else linear
+        return product(product(queries, keys, bias).softmax(-1), values.T, None)
 
 
 class Linear(nn.Module):
     """Computes and answers in `dtype`."""
 
-    def __init__(self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype, stock: bool = False) -> None:
         super().__init__()
-        self.weight = weight.detach().to(dtype).contiguous()
+        self.weight = weight.detach().to(dtype)
         self.bias = None if bias is None else bias.detach().to(dtype, copy=True)
-        if _on_onednn(weight):
-            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, _USUAL_ROWS)
+        if not stock and _has_onednn(weight.device.type):
+            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight.contiguous(), _USUAL_ROWS)
 
     def forward(self, x: Tensor) -> Tensor:
-        return product(x.to(self.weight.dtype), self.weight, self.bias)
+        x = x.to(self.weight.dtype)
+        return (_product if self.weight.is_mkldnn else linear)(x, self.weight, self.bias)
 
 
 class FrameLinear(Linear):
@@ -39,6 +77,36 @@ class FrameLinear(Linear):
         return super().forward(frames)[:count].unflatten(0, x.shape[:-1])
 
 
+class Int8Linear(nn.Module):
+    """Computes in 8-bit integers, with a scale for each row, so that no row depends on another.
+
+    A few huge channels would leave the others no digits. So inputs and weights are first turned by one
+    rotation, which spreads each channel over its neighbours and cancels in the product.
+    """
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__()
+        integers, steps = _rounded(weight)
+        self._weight = torch.ops.onednn.qlinear_prepack(integers, [_USUAL_ROWS, weight.shape[1]])
+        self._steps, self._zeros = steps.ravel(), torch.zeros(len(weight), dtype=torch.long)
+        self._bias = torch.zeros(len(weight)) if bias is None else bias.detach().clone()
+
+    def forward(self, x: Tensor) -> Tensor:
+        signed, steps = _rounded(x)
+        integers = signed.view(torch.uint8).bitwise_xor_(_ZERO)  # oneDNN has no fast kernel for signed inputs
+        weight, unscaled = (self._weight, self._steps, self._zeros), (None, 1.0, 0, torch.float32)
+        sums = torch.ops.onednn.qlinear_pointwise(integers, 1.0, _ZERO, *weight, *unscaled, "none", [], "")
+        return torch.addcmul(self._bias, sums, steps, out=sums)
+
+
+def _rounded(rows: Tensor) -> tuple[Tensor, Tensor]:
+    """The rotated rows as integers, and for each the value of one step."""
+    mixed = _product(rows.float().reshape(-1, _MIXED_CHANNELS), _MIXING, None).view(rows.shape)
+    largest = torch.maximum(mixed.amax(dim=-1, keepdim=True), mixed.amin(dim=-1, keepdim=True).neg_())
+    steps = largest.clamp_(min=1e-20).div_(_LARGEST)
+    return mixed.div_(steps).round_().to(torch.int8), steps
+
+
 def with_frame_layers(network: nn.Module) -> nn.Module:
     """Swap the linear layers of a float32 network that takes one clip at a time, in place."""
     for name, layer in list(network.named_modules()):
@@ -47,14 +115,10 @@ def with_frame_layers(network: nn.Module) -> nn.Module:
     return network
 
 
-def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`x @ weight.T + bias`."""
-    if _on_onednn(x):
-        return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
-    return linear(x, weight, bias)
+def _product(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
 
 
-def _on_onednn(tensor: Tensor) -> bool:
-    return (
-        tensor.is_cpu and platform.machine() in ("x86_64", "AMD64") and torch.backends.mkldnn.is_available()
-    )
+def _has_onednn(device: str) -> bool:
+    x86 = platform.machine() in ("x86_64", "AMD64")
+    return device == "cpu" and x86 and torch.backends.mkldnn.is_available()

@@ -147,7 +147,7 @@ class WordErrors(UtilityMeasure):
             return sentence
         from vbe.utility.whisper import how_it_decodes
 
-        return f"{sentence} {how_it_decodes(models['whisper']['recipe'])}"
+        return f"{sentence} {how_it_decodes(models['whisper'])}"
 
 
 def _language(utterances: Sequence[Utterance], chosen: str) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 from vbe.models.base import Extractor, ModelCard
 from vbe.models.device import resolve_device, torch_engine
 from vbe.models.lazy import loaded_once
+from vbe.models.memory import naming_shortage
 from vbe.models.torch_settings import borrowing_torch, prepare_torch
 from vbe.models.weights import file_hash
 from vbe.utility.nisqa.weights import SHA256, NisqaWeights, find_weights
@@ -37,7 +38,7 @@ class Nisqa(Extractor):
             recipe="1, 16 kHz",
         )
         if revision != SHA256:
-            with borrowing_torch():
+            with naming_shortage("nisqa"), borrowing_torch():
                 _ = self._network  # so that a wrong file is refused before a run starts, not at its end
 
     def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:

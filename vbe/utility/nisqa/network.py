@@ -31,6 +31,7 @@ class Network:
             raise ModelUnavailable(
                 f"{path} is damaged or is not a NISQA 2.0 checkpoint: name a sound copy of nisqa.tar."
             ) from error
+        self._model.to(device)
 
     @torch.inference_mode()
     def mos(self, wave: np.ndarray) -> float:
@@ -64,7 +65,7 @@ class Network:
         settings = checkpoint["args"]
         model = _NISQADIM(settings).eval()
         model.load_state_dict(checkpoint["model_state_dict"])
-        self._model = _with_faster_convolutions(model).to(self._device)
+        self._model = _with_faster_convolutions(model)
 
         self._hop = int(SAMPLE_RATE * settings["ms_hop_length"])
         self._fft_size = settings["ms_n_fft"]

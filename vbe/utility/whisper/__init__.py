@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from vbe.errors import InputError, ModelUnavailable
-from vbe.models.base import Extractor, ModelCard
-from vbe.models.device import fastest_precision, resolve_device, torch_engine
-from vbe.models.lazy import loaded_once
+from vbe.models.base import ModelCard
+from vbe.models.device import fastest_precision, has_int8, resolve_device, torch_engine
+from vbe.models.fast_paths import Accelerated
 from vbe.models.torch_settings import prepare_torch
 from vbe.models.weights import Weights, file_hash, hub_folder, source_name
+from vbe.sample import SPEECH
 from vbe.utility.whisper import hypothesis as guards
 from vbe.utility.whisper.package import whisper_module
 from vbe.utility.whisper.pieces import cut_at_pauses
@@ -32,14 +33,15 @@ _FILES = ("config.json", "model.safetensors")
 _LANGUAGES_IN_VOCABULARY = {51864: 1, 51865: 99, 51866: 100}
 # openai-whisper's network has no other choice of these, and the weights' shapes would not show one.
 _FIXED = {"activation_function": "gelu", "tie_word_embeddings": True}
-# Padding is thinned only where that was measured to keep the error rate: whisper-small in English.
-# Other weights may be far more sensitive to it, as whisper-tiny is.
-_THINNED = ("1d7734884874f1a1513ed9aa760a4f8e97aaa02fd6d93a3a85d27b2ae9ca596b", "en")
+# Thinned padding and int8 are used only where they were measured to keep the error rate: whisper-small in
+# English. Other weights may be far more sensitive, as whisper-tiny is.
+_MEASURED = ("1d7734884874f1a1513ed9aa760a4f8e97aaa02fd6d93a3a85d27b2ae9ca596b", "en")
 
 
-class Whisper(Extractor):
+class Whisper(Accelerated["Transcriber"]):
     """`source` is a size such as tiny, a hub id, or a folder in the hub's layout."""
 
+    tolerance = 0.01  # sound int8 gives about 0.003
     weights = Weights("openai/whisper-small", "Apache-2.0", _FILES)
 
     def __init__(self, source: str | None = None, language: str = "en", device: str = "auto") -> None:
@@ -56,47 +58,56 @@ class Whisper(Extractor):
         if language not in languages[: _LANGUAGES_IN_VOCABULARY[self._config["vocab_size"]]]:
             raise InputError(f"{source} cannot transcribe {language!r}: name a Whisper model that can.")
         revision = file_hash(self._folder / "model.safetensors")
-        self._thin = (revision, language) == _THINNED
+        self._thin = (revision, language) == _MEASURED
         self.card = ModelCard(
             name="whisper",
             source=source_name(source),
             revision=revision,
             engine=torch_engine(self.device),
-            precision=fastest_precision(self.device),
+            precision="float32",
             recipe=f"5, greedy, {language}, {'thinned' if self._thin else 'whole'} padding",
         )
+        fastest = fastest_precision(self.device)
+        int8 = self._thin and self.device == "cpu" and has_int8()
+        self.choose_path(f"{fastest}+int8" if int8 else fastest, fastest, "float32")
 
     def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
         prepare_torch()
-        clips, transcribe = [cut_at_pauses(wave) for wave in waves], self._transcriber.transcribe
+        clips, transcribe = [cut_at_pauses(wave) for wave in waves], self.network.transcribe
         short = iter(transcribe([clip[0] for clip in clips if len(clip) == 1], timed=False))
         long = iter(transcribe([piece for clip in clips if len(clip) > 1 for piece in clip], timed=True))
         texts = ([next(long if len(clip) > 1 else short) for _ in clip] for clip in clips)
         return [np.array(" ".join(filter(None, parts))) for parts in texts]
 
     def working_megabytes(self, seconds: float) -> float:
-        """Mostly the keys and values of the windows that are decoded together."""
-        frames = min(500 + 50 * seconds, 1500) if self._thin else 1500
-        numbers = ROWS * frames * 2 * self._config["decoder_layers"] * self._config["d_model"]
-        return 200 + numbers * (4 if self.card.precision == "float32" else 2) / 1e6
+        """Mostly the frames of the windows that are decoded together, and the state of their text."""
+        tokens = min(32 + 8 * seconds, 448)
+        numbers = (20 + 3 * ROWS) * 1500 + 2 * ROWS * tokens * self._config["decoder_layers"]
+        return 100 + 4 * numbers * self._config["d_model"] / 1e6
 
-    @loaded_once
-    def _transcriber(self) -> Transcriber:
+    def build(self, path: str) -> Transcriber:
+        from vbe.models.products import Products
         from vbe.utility.whisper.decoding import Transcriber
         from vbe.utility.whisper.network import Network
 
-        weights = self._folder / "model.safetensors"
-        network = Network(weights, self._config, self.device, self.card.precision, self._thin)
-        return Transcriber(network, self._language, ROWS)
+        weights, products = self._folder / "model.safetensors", Products(path, self.device)
+        return Transcriber(Network(weights, self._config, products, self._thin), self._language, ROWS)
+
+    def trace(self, network: Transcriber, waves: Sequence[np.ndarray]) -> np.ndarray:
+        return network.trace(waves[0], (SPEECH / "text").read_text().partition("\n")[0].partition(" ")[2])
 
 
-def how_it_decodes(recipe: str) -> str:
+def how_it_decodes(card: Mapping[str, str]) -> str:
     """For a methods paragraph: each way in which this differs from Whisper's own code."""
     thinned = "The padding to 30 s is thinned to one frame in five, weighted in attention. " * (
-        "thinned" in recipe
+        "thinned" in card["recipe"]
+    )
+    rounded = "Weights and their inputs are rounded to 8 bits in some layers. " * (
+        "int8" in card["precision"]
     )
     return (
-        f"{thinned}There is no temperature fallback, and a clip over 30 s is cut at pauses. A window gives "
+        f"{thinned}{rounded}"
+        "There is no temperature fallback, and a clip over 30 s is cut at pauses. A window gives "
         f"no text if its no-speech probability is over {guards.SURELY_NO_SPEECH}, or over "
         f"{guards.MAYBE_NO_SPEECH} with a mean log probability under {guards.LITTLE_FAITH}. Past "
         f"{guards.BRISK_TOKENS_A_SECOND} tokens a second, a looping tail is trimmed to one copy, and "

@@ -67,6 +67,15 @@ class Transcriber:
                 texts[i] = f"{first} {second}".strip()
         return texts
 
+    @torch.inference_mode()
+    def trace(self, wave: np.ndarray, text: str) -> np.ndarray:
+        """The log probabilities of the next token, after each token of a text that is given."""
+        network, tokenizer = self._network, self._tokenizer
+        tokens = [*tokenizer.sot_sequence_including_notimestamps, *tokenizer.encode(f" {text}")]
+        window = network.encode(wave, thin=True)  # which is quick, and as good a test of the arithmetic
+        states = network.read(torch.tensor([tokens], device=network.device), 0, [window], {})
+        return network.logits(states[0]).log_softmax(-1).cpu().numpy()
+
     def _may_have_skipped(self, hypothesis: Hypothesis) -> bool:
         zero, tokens = self._tokenizer.timestamp_begin, hypothesis.tokens
         stamps = [(i, (token - zero) / TOKENS_PER_SECOND) for i, token in enumerate(tokens) if token >= zero]

@@ -1,38 +1,17 @@
-"""Faster stand-ins for the linear and attention layers of openai-whisper's network, for inference only."""
+"""Stand-ins for the layers of openai-whisper's network, for inference only."""
 
-import platform
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding_bag, linear, pad, scaled_dot_product_attention
+from torch.nn.functional import pad, scaled_dot_product_attention
 from whisper.model import MultiHeadAttention
 
-_QUERIES_AT_ONCE = 256  # their scores fit the processor's cache
+from vbe.models.products import Linear, Products
+
+_FRAMES_AT_ONCE = 256  # what is made of them fits the processor's cache
 _TOKENS_AHEAD = 32  # room made at once for keys and values, which saves copying them at every token
-
-
-class Linear(nn.Module):
-    """A linear layer of one precision. On x86 its weights are laid out for oneDNN once, not on every call."""
-
-    def __init__(self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> None:
-        super().__init__()
-        self.weight = weight.detach().to(dtype).contiguous()
-        self.bias = None if bias is None else bias.detach().to(dtype, copy=True)
-        if (
-            weight.is_cpu
-            and platform.machine() in ("x86_64", "AMD64")
-            and torch.backends.mkldnn.is_available()
-        ):
-            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, _QUERIES_AT_ONCE)
-
-    def forward(self, x: Tensor) -> Tensor:
-        x = x.to(self.weight.dtype)
-        if self.weight.is_mkldnn:
-            return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, "none", [], "")
-        return linear(x, self.weight, self.bias)
 
 
 @dataclass(frozen=True)
@@ -44,52 +23,58 @@ class Encoding:
     seconds: float  # of audio, without the padding
 
 
-class _Attention(nn.Module):
-    def __init__(self, original: MultiHeadAttention) -> None:
-        super().__init__()
-        self.query, self.key, self.value, self.out = (
-            original.query,
-            original.key,
-            original.value,
-            original.out,
+class InBlocks(nn.Sequential):
+    """Layers that take each frame by itself."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.cat(
+            [nn.Sequential.forward(self, part) for part in x.split(_FRAMES_AT_ONCE, dim=1)], dim=1
         )
-        self.n_head = original.n_head
 
-    def heads(self, x: Tensor) -> Tensor:
-        return x.unflatten(2, (self.n_head, -1)).transpose(1, 2)
 
-    def project(self, x: Tensor) -> list[Tensor]:
-        """The queries, keys and values, by head."""
-        x = x.to(self.query.weight.dtype)
-        return [self.heads(layer(x)) for layer in (self.query, self.key, self.value)]
+class _SelfAttention(nn.Module):
+    def __init__(self, original: MultiHeadAttention, products: Products) -> None:
+        super().__init__()
+        self.n_head, self.products = original.n_head, products
+        query, key, value = original.query, original.key, original.value
+        self.projection = products.linear(
+            torch.cat([query.weight, key.weight, value.weight]),
+            torch.cat([query.bias, torch.zeros_like(query.bias), value.bias]),
+        )
+        self.out = products.linear(original.out.weight, original.out.bias)
+
+    def project(self, x: Tensor) -> Tensor:
+        """Queries, keys and values, as (3, rows, heads, length, width)."""
+        return self.projection(x).unflatten(2, (3, self.n_head, -1)).permute(2, 0, 3, 1, 4)
 
     def merge(self, heads: Tensor) -> tuple[Tensor, None]:
         return self.out(heads.transpose(1, 2).flatten(2)), None
 
 
-class EncoderAttention(_Attention):
+class EncoderAttention(_SelfAttention):
     """Attention within one window. `mask` is added to the scores: it holds the frames' log counts."""
 
     def forward(self, x: Tensor, mask: Tensor, kv_cache: None) -> tuple[Tensor, None]:
-        query, key, value = self.project(x)
-        if query.dtype == torch.float32:
+        projected = self.project(x)
+        if not self.products.by_onednn:
+            query, key, value = projected
             return self.merge(scaled_dot_product_attention(query, key, value, mask[None]))
-        # torch's fused kernel gains nothing from bfloat16 on AMD processors; plain products do.
-        query = (query * query.shape[-1] ** -0.5).contiguous()
-        mixed, mask = torch.empty_like(query), mask.to(query.dtype)
-        heads = zip(query[0], _transposed(key), value[0].contiguous(), mixed[0], strict=True)
-        for queries, keys, values, results in heads:
-            for start in range(0, len(queries), _QUERIES_AT_ONCE):
-                rows = slice(start, start + _QUERIES_AT_ONCE)
-                torch.mm(torch.addmm(mask, queries[rows], keys).softmax(-1), values, out=results[rows])
+        # On AMD processors, plain products beat torch's fused kernel.
+        mixed = torch.empty_like(x).unflatten(2, (self.n_head, -1)).transpose(1, 2)
+        for head, results in zip(projected[:, 0].unbind(1), mixed[0], strict=True):
+            queries, keys, values = head.to(mask.dtype).contiguous()
+            queries *= queries.shape[1] ** -0.5
+            for start in range(0, len(queries), _FRAMES_AT_ONCE):
+                rows = slice(start, start + _FRAMES_AT_ONCE)
+                results[rows] = self.products.attend(queries[rows], keys, values, mask)
         return self.merge(mixed)
 
 
-class TextAttention(_Attention):
+class TextAttention(_SelfAttention):
     """Attention of the newest tokens to all tokens so far."""
 
     def forward(self, x: Tensor, mask: None, kv_cache: dict) -> tuple[Tensor, None]:
-        projected = torch.stack(self.project(x)).float()
+        projected = self.project(x).float()
         query, new = projected[0], projected[1:]
         kept, start = kv_cache.get(self, (new[..., :0, :], 0))
         end = start + x.shape[1]
@@ -101,44 +86,35 @@ class TextAttention(_Attention):
         return self.merge(scaled_dot_product_attention(query, key, value, is_causal=not start))
 
 
-class AudioAttention(_Attention):
-    """Attention of each row of tokens to its own window, which is None once that row has finished."""
+class AudioAttention(nn.Module):
+    """Attention of each row of tokens to its own window, which is None once that row has finished.
+
+    Every layer's keys and values are linear in the same frames. So the queries go through the keys' weights,
+    and the mixed frames through the values'. That spares making them, and reading them again for each token.
+    """
+
+    def __init__(self, original: MultiHeadAttention, products: Products) -> None:
+        super().__init__()
+        heads, query, value, out = original.n_head, original.query, original.value, original.out
+        keys, values = (layer.weight.unflatten(0, (heads, -1)) for layer in (original.key, value))
+        self.products = products
+        self.to_frames = (keys * keys.shape[1] ** -0.5).to(products.dtype)
+        self.from_frames = values.mT.to(products.dtype, copy=True).contiguous()
+        self.query = products.linear(query.weight, query.bias)
+        # Attention's weights sum to one, so the values' bias passes through it unchanged.
+        self.out = products.linear(out.weight, out.bias + out.weight @ value.bias)
 
     def forward(self, x: Tensor, windows: Sequence[Encoding | None], kv_cache: dict) -> tuple[Tensor, None]:
-        query = self.heads(self.query(x))
-        query = query * query.shape[-1] ** -0.5
-        mixed = torch.zeros_like(query)
-        for row, window in enumerate(windows):
-            if window is None:
-                continue
-            if (self, row) not in kv_cache:
-                keys, values = (self.heads(layer(window.frames)) for layer in (self.key, self.value))
-                kv_cache[self, row] = _transposed(keys), values[0].contiguous()
-            keys, values = kv_cache[self, row]
-            weights = (_product(query[row], keys) + window.log_counts).softmax(-1)
-            mixed[row] = _product(weights.to(values.dtype), values)
-        return self.merge(mixed)
+        heads, width, _ = self.to_frames.shape
+        queries = self.query(x).to(self.to_frames.dtype).view(-1, heads, width).transpose(0, 1)
+        rows = (queries @ self.to_frames).transpose(0, 1).reshape(len(x), -1, x.shape[2]).contiguous()
+        for at, window in enumerate(windows):  # the other rows are spare
+            if window is not None:
+                score, mix = kv_cache.get(at) or kv_cache.setdefault(at, self._products_with(window))
+                rows[at] = mix(score(rows[at]).softmax(-1))
+        values = rows.view(-1, heads, x.shape[2]).transpose(0, 1) @ self.from_frames
+        return self.out(values.transpose(0, 1).reshape(x.shape)), None
 
-
-def _transposed(heads: Tensor) -> Tensor:
-    """One window's heads as (heads, width, frames). Only a transpose in two dimensions has a fast kernel."""
-    return heads[0].transpose(0, 1).flatten(1).T.contiguous().unflatten(0, (heads.shape[1], -1))
-
-
-def _product(vectors: Tensor, matrices: Tensor) -> Tensor:
-    """`vectors @ matrices`, a head at a time. For a few bfloat16 vectors, summing rows is faster."""
-    if vectors.dtype == torch.float32:
-        return vectors @ matrices
-    heads, count, length = vectors.shape
-    sums = embedding_bag(
-        _row_numbers(heads, count, length),
-        matrices.flatten(0, 1),
-        mode="sum",
-        per_sample_weights=vectors.flatten(0, 1),
-    )
-    return sums.view(heads, count, -1)
-
-
-@cache
-def _row_numbers(heads: int, count: int, length: int) -> Tensor:
-    return torch.arange(heads * length, dtype=torch.int32).view(heads, length).repeat_interleave(count, dim=0)
+    def _products_with(self, window: Encoding) -> tuple[Linear, Linear]:
+        frames = window.frames[0]
+        return self.products.unrounded(frames, window.log_counts), self.products.unrounded(frames.T, None)

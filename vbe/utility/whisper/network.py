@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 import torch
@@ -11,10 +11,11 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 from whisper.audio import HOP_LENGTH, N_FRAMES, N_SAMPLES, SAMPLE_RATE, log_mel_spectrogram
-from whisper.model import AudioEncoder, TextDecoder
+from whisper.model import AudioEncoder, ResidualAttentionBlock, TextDecoder
 
 from vbe.errors import ModelUnavailable
-from vbe.utility.whisper.layers import AudioAttention, EncoderAttention, Encoding, Linear, TextAttention
+from vbe.models.products import Products
+from vbe.utility.whisper.layers import AudioAttention, EncoderAttention, Encoding, InBlocks, TextAttention
 
 WINDOW_FRAMES = N_FRAMES // 2
 FRAME_SAMPLES = 2 * HOP_LENGTH
@@ -48,24 +49,20 @@ _RENAMES = {
 
 
 class Network(nn.Module):
-    def __init__(
-        self, weights: Path, config: Mapping[str, int], device: str, precision: str, thin: bool
-    ) -> None:
+    def __init__(self, weights: Path, config: Mapping[str, int], products: Products, thin: bool) -> None:
         super().__init__()
-        self.device, self.dtype = device, getattr(torch, precision)
-        self.thin = thin
-        try:
-            self._load(weights, config, self.dtype)
-        except (SafetensorError, RuntimeError, KeyError) as error:
-            raise ModelUnavailable(
-                f"{weights} is damaged or does not match its config.json: replace it with a sound copy."
-            ) from error
-        self._swap_layers(self.dtype)
+        self.device, self.products, self.thin = products.device, products, thin
+        with torch.device("meta"):
+            self.encoder = AudioEncoder(config["num_mel_bins"], WINDOW_FRAMES, *_sizes(config, "encoder"))
+            self.decoder = TextDecoder(
+                config["vocab_size"], config["max_target_positions"], *_sizes(config, "decoder")
+            )
+        self._load(weights)
 
-    def encode(self, wave: np.ndarray) -> Encoding:
+    def encode(self, wave: np.ndarray, thin: bool = False) -> Encoding:
         """Hear at most 30 s."""
         encoder = self.encoder
-        whole, positions, counts = thinned_window(len(wave) if self.thin else N_SAMPLES)
+        whole, positions, counts = thinned_window(len(wave) if thin or self.thin else N_SAMPLES)
         # Until their positions are added, all frames of padding are alike: one of them serves for the rest.
         length = min(whole + 1 + EDGE_FRAMES, WINDOW_FRAMES)
         sources = positions.clamp(max=whole)
@@ -74,10 +71,10 @@ class Network(nn.Module):
         mel = log_mel_spectrogram(wave.astype(np.float32), encoder.conv1.in_channels, padding)
         frames = gelu(encoder.conv2(gelu(encoder.conv1(mel.to(self.device)))))
         x = (frames.T[sources] + encoder.positional_embedding[positions])[None]
-        log_counts = counts.log().to(self.device)
+        log_counts = counts.log().to(self.device, self.products.dtype)
         for block in encoder.blocks:
             x = block(x, mask=log_counts)
-        return Encoding(encoder.ln_post(x).to(self.dtype), log_counts, len(wave) / SAMPLE_RATE)
+        return Encoding(encoder.ln_post(x).to(log_counts.dtype), log_counts, len(wave) / SAMPLE_RATE)
 
     def read(self, tokens: Tensor, position: int, windows: Sequence[Encoding | None], cache: dict) -> Tensor:
         """The decoder's state after each of `tokens`, which follow the `position` tokens in `cache`."""
@@ -88,42 +85,44 @@ class Network(nn.Module):
         return decoder.ln(x)
 
     def logits(self, states: Tensor) -> Tensor:
-        """bfloat16 would round a close contest to a tie, so the leaders are scored again in float32."""
+        """Less precision could turn a close contest, so the leaders are scored again in float32."""
         rough = self._vocabulary(states).float()
         leaders = rough.topk(_LEADERS, sorted=False).indices
         exact = (self.decoder.token_embedding(leaders) * states[..., None, :]).sum(-1)
         return rough.scatter_(-1, leaders, exact)
 
-    def _load(self, weights: Path, config: Mapping[str, int], dtype: torch.dtype) -> None:
-        def sizes(part: str) -> tuple[int, int, int]:
-            return config["d_model"], config[f"{part}_attention_heads"], config[f"{part}_layers"]
+    def _load(self, weights: Path) -> None:
+        """A block at a time, so that only its float32 weights are in memory beside the finished layers."""
+        shapes = {name: tensor.shape for name, tensor in self.state_dict().items()}
+        names = _stored_names(weights, shapes)
 
-        with torch.device("meta"):
-            self.encoder = AudioEncoder(config["num_mel_bins"], WINDOW_FRAMES, *sizes("encoder"))
-            self.decoder = TextDecoder(
-                config["vocab_size"], config["max_target_positions"], *sizes("decoder")
-            )
-        tensors = {}
-        for name in safe_open(weights, "pt").offset_keys():
-            if name != "proj_out.weight":  # a copy of the token embedding
-                # The file is mapped anew for each tensor, or all of it would count as memory in use.
-                tensor = safe_open(weights, "pt").get_tensor(name)
-                is_matrix = ".layers." in name and tensor.ndim == 2
-                tensors[_renamed(name)] = tensor.to(
-                    self.device, dtype if is_matrix else torch.float32, copy=True
+        def fill(module: nn.Module, prefix: str) -> None:
+            file = safe_open(weights, "pt")  # mapped anew, or all of it would count as memory in use
+            tensors = {
+                # Only the big matrices are not copied: a layer that needs them in this form keeps the map.
+                name: file.get_tensor(names[prefix + name]).to(
+                    self.device, torch.float32, copy=tensor.ndim != 2
                 )
-        self.load_state_dict(tensors, assign=True)
-        self.requires_grad_(False)
+                for name, tensor in module.state_dict().items()
+                if tensor.is_meta
+            }
+            module.requires_grad_(False).load_state_dict(tensors, strict=False, assign=True)
 
-    def _swap_layers(self, dtype: torch.dtype) -> None:
-        for name in [name for name, layer in self.named_modules() if isinstance(layer, nn.Linear)]:
-            original = cast(nn.Linear, self.get_submodule(name))
-            self.set_submodule(name, Linear(original.weight, original.bias, dtype))
-        for block in self.encoder.blocks:
-            block.attn = EncoderAttention(block.attn)
-        for block in self.decoder.blocks:
-            block.attn, block.cross_attn = TextAttention(block.attn), AudioAttention(block.cross_attn)
-        self._vocabulary = Linear(self.decoder.token_embedding.weight, None, dtype)
+        for name, block in list(self.named_modules()):
+            if isinstance(block, ResidualAttentionBlock):
+                fill(block, f"{name}.")
+                self._swap_layers(block)
+        fill(self, "")
+        self._vocabulary = self.products.linear(self.decoder.token_embedding.weight, None)
+
+    def _swap_layers(self, block: ResidualAttentionBlock) -> None:
+        products = self.products
+        if block.cross_attn and products.dtype == torch.bfloat16:  # for so few rows, int8 is no faster
+            products = Products("bfloat16", self.device)
+        block.attn = (TextAttention if block.cross_attn else EncoderAttention)(block.attn, products)
+        block.cross_attn = block.cross_attn and AudioAttention(block.cross_attn, products)
+        first, last = (products.linear(layer.weight, layer.bias) for layer in block.mlp[::2])
+        block.mlp = InBlocks(first, nn.GELU(), last)
 
 
 def thinned_window(samples: int) -> tuple[int, Tensor, Tensor]:
@@ -139,6 +138,23 @@ def thinned_window(samples: int) -> tuple[int, Tensor, Tensor]:
     bounds = torch.cat([torch.arange(whole), thinned, torch.arange(edge + 1, WINDOW_FRAMES + 1)])
     counts = bounds.diff()
     return whole, bounds[:-1] + counts // 2, counts.float()
+
+
+def _sizes(config: Mapping[str, int], part: str) -> tuple[int, int, int]:
+    return config["d_model"], config[f"{part}_attention_heads"], config[f"{part}_layers"]
+
+
+def _stored_names(weights: Path, shapes: Mapping[str, torch.Size]) -> dict[str, str]:
+    """The file's name for each of ours. Only its header is read, so no fault of a device is blamed on it."""
+    with suppress(SafetensorError):
+        file = safe_open(weights, "pt")
+        # proj_out is a copy of the token embedding.
+        names = {_renamed(name): name for name in file.offset_keys() if name != "proj_out.weight"}
+        if {ours: tuple(file.get_slice(name).get_shape()) for ours, name in names.items()} == shapes:
+            return names
+    raise ModelUnavailable(
+        f"{weights} is damaged or does not match its config.json: replace it with a sound copy."
+    )
 
 
 def _renamed(name: str) -> str:
