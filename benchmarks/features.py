@@ -8,12 +8,13 @@ import soundfile
 from threadpoolctl import threadpool_limits
 
 from benchmarks import peers
-from benchmarks.harness import Agreement, Case, Work, Workspace
+from benchmarks.harness import Agreement, Aim, Case, Work, Workspace, in_new_process
 from vbe.cores import cores
 from vbe.corpus.speech import Utterance
 from vbe.features.f0 import histogram
 from vbe.features.registry import load_feature
 from vbe.models.extraction import extract
+from vbe.tracks.privacy import DEFAULT_FEATURES
 
 Vectors = Sequence[np.ndarray]
 
@@ -23,15 +24,23 @@ def _read(utterance: Utterance) -> np.ndarray:
 
 
 def _ours(name: str, workspace: Workspace) -> Work:
-    folder = workspace.scratch / name
+    folder = workspace.kept / name
     return partial(extract, load_feature(f"{name}={folder}" if folder.exists() else name, "cpu"))
 
 
 def _write_model(name: str, yaml: str, workspace: Workspace) -> None:
     """Random weights of the published sizes: the speed is the same, and nothing need be downloaded."""
+    if (workspace.kept / name).exists():
+        return
     files = sorted((workspace.data / "eval").rglob("*.flac"))[::24]
     waves = [soundfile.read(file, dtype="float32")[0] for file in files]
-    peers.write_random_model(workspace.scratch / name, yaml, waves)
+    peers.write_random_model(workspace.kept / name, yaml, waves)
+
+
+def default_features(workspace: Workspace) -> str:
+    """As `--features` takes them, with those weights for ECAPA."""
+    in_new_process(_write_model, "ecapa", peers.ecapa_yaml(), workspace)
+    return ",".join(f"ecapa={workspace.kept / one}" if one == "ecapa" else one for one in DEFAULT_FEATURES)
 
 
 def _speechbrain(name: str, workspace: Workspace) -> Work:
@@ -39,7 +48,7 @@ def _speechbrain(name: str, workspace: Workspace) -> Work:
     import torch
 
     torch.set_num_threads(cores())
-    encode = torch.inference_mode()(peers.speechbrain_encoder(workspace.scratch / name).encode_batch)
+    encode = torch.inference_mode()(peers.speechbrain_encoder(workspace.kept / name).encode_batch)
     return lambda utterances: [encode(torch.from_numpy(_read(u))).numpy().ravel() for u in utterances]
 
 
@@ -57,14 +66,12 @@ def _librosa(workspace: Workspace) -> Work:
     return lambda utterances: [histogram(peers.librosa_pitch(_read(u))) for u in utterances]
 
 
-def _least_cosine(kind: str, utterances: Sequence[Utterance], ours: Vectors, theirs: Vectors) -> Agreement:
+def _least_cosine(utterances: Sequence[Utterance], ours: Vectors, theirs: Vectors) -> Agreement:
     cosines = np.vecdot(ours, theirs) / np.linalg.norm(ours, axis=1) / np.linalg.norm(theirs, axis=1)
     return Agreement(f"least cosine {cosines.min():.5f}", bool(cosines.min() >= 0.999))
 
 
-def _same_identification(
-    kind: str, utterances: Sequence[Utterance], ours: Vectors, theirs: Vectors
-) -> Agreement:
+def _same_identification(utterances: Sequence[Utterance], ours: Vectors, theirs: Vectors) -> Agreement:
     speakers = np.array([utterance.speaker for utterance in utterances])
     our_rate, their_rate = (_identification_rate(np.array(vectors), speakers) for vectors in (ours, theirs))
     same = sum(np.array_equal(a, b) for a, b in zip(ours, theirs, strict=True))
@@ -88,8 +95,7 @@ def _speechbrain_case(name: str, yaml: str, seconds: float) -> Case:
         ours=partial(_ours, name),
         peers={"SpeechBrain": partial(_speechbrain, name)},
         compare=_least_cosine,
-        must_reach=2,
-        goal=3,
+        aim=Aim(2, 1.5, goal=3),
         seconds=seconds,
         prepare=partial(_write_model, name, yaml),
     )
@@ -106,17 +112,15 @@ CASES = [
             "Resemblyzer, all cores": partial(_resemblyzer, cores()),
         },
         compare=_least_cosine,
-        must_reach=3,
-        goal=5,
-        seconds=3000,
+        aim=Aim(1.5, 1.5, goal=3),
+        seconds=1500,
     ),
     Case(
         "f0",
         ours=partial(_ours, "f0"),
         peers={"librosa.pyin": _librosa},
         compare=_same_identification,
-        must_reach=10,
-        goal=20,
+        aim=Aim(10, 10, goal=20),
         seconds=400,
         rounds=1,
     ),

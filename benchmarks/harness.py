@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from vbe.corpus.speech import Utterance
+from vbe.models.device import has_native_bf16
 
 T = TypeVar("T")
 
@@ -21,6 +22,8 @@ T = TypeVar("T")
 class Workspace:
     data: Path  # the folder given as --data
     scratch: Path  # shared by all contenders, and removed at the end
+    kept: Path  # for what is slow to make and is not timed; the scratch folder unless --keep names one
+    scale: float = 1.0
     models: Sequence[str] = ()  # to take through each of the doors on much audio
     doors: Sequence[str] = ()
 
@@ -39,18 +42,36 @@ Contender = Callable[[Workspace], Work]
 
 
 @dataclass(frozen=True)
+class Aim:
+    """Ratios to the peer's speed."""
+
+    must: float
+    must_without_bfloat16: float
+    goal: float
+
+    @property
+    def must_here(self) -> float:
+        return self.must if has_native_bf16() else self.must_without_bfloat16
+
+    def __str__(self) -> str:
+        return f"{self.must_here:g}x / {self.goal:g}x"
+
+
+@dataclass(frozen=True)
 class Case:
     name: str
     ours: Contender
     peers: Mapping[str, Contender]  # one peer under each of its ordinary settings; the fastest counts
-    compare: Callable[[str, Sequence[Utterance], Sequence[Any], Sequence[Any]], Agreement]
-    """Takes the kind of speech, the utterances, our results and the reference's."""
-    must_reach: float
-    goal: float
+    compare: Callable[[Sequence[Utterance], Sequence[Any], Sequence[Any]], Agreement]
+    """Takes the utterances, our results and the peer's."""
+    aim: Aim
     seconds: float  # of each kind of speech
+    on_long: tuple[Aim, float] | None = None  # those two for long clips, where they differ
     rounds: int = 3  # the fastest counts, because other work on the machine can only slow one down
-    reference: Contender | None = None  # what we must agree with, when that is not the peer
     prepare: Callable[[Workspace], None] | None = None  # untimed work before any contender
+
+    def terms(self, kind: str) -> tuple[Aim, float]:
+        return self.on_long if kind == "long" and self.on_long else (self.aim, self.seconds)
 
 
 @dataclass(frozen=True)
@@ -82,8 +103,12 @@ class Row:
         return self.peer.timings[self.kind].wall / self.ours.timings[self.kind].wall
 
     @property
+    def aim(self) -> Aim:
+        return self.case.terms(self.kind)[0]
+
+    @property
     def passed(self) -> bool:
-        return self.ratio >= self.case.must_reach and self.agreement.kept
+        return self.ratio >= self.aim.must_here and self.agreement.kept
 
 
 def measure(case: Case, workspace: Workspace, sets: Sets, warm_up: Utterance) -> Iterator[Row]:
@@ -94,11 +119,9 @@ def measure(case: Case, workspace: Workspace, sets: Sets, warm_up: Utterance) ->
         in_new_process(case.prepare, workspace)
     ours = perform(case.ours)
     peers = {name: perform(peer) for name, peer in case.peers.items()}
-    reference = perform(case.reference) if case.reference else None
     for kind, utterances in sets.items():
         _, best = min((peer.timings[kind].wall, name) for name, peer in peers.items())
-        expected = (reference or peers[best]).timings[kind].results
-        agreement = case.compare(kind, utterances, ours.timings[kind].results, expected)
+        agreement = case.compare(utterances, ours.timings[kind].results, peers[best].timings[kind].results)
         yield Row(case, kind, sum(u.seconds for u in utterances), best, peers[best], ours, agreement)
 
 

@@ -18,7 +18,7 @@ from benchmarks.harness import Workspace, in_new_process
 from benchmarks.targets import Process, Result, new_home, python
 from vbe.corpus.audio import SAMPLE_RATE, load_audio
 from vbe.corpus.reading import find_speech
-from vbe.settings import UTILITY
+from vbe.metrics.definitions import UTILITY_OPTIONS
 
 Choices = dict[str, str]  # fields of vbe.Settings
 
@@ -40,11 +40,11 @@ def much_audio(workspace: Workspace) -> Iterator[Result]:
 
 
 def _choices(model: str, workspace: Workspace) -> Choices:
-    if model in UTILITY:  # a run needs some feature
+    if model in UTILITY_OPTIONS:  # a run needs some feature
         return {"features": "f0", "utility": model, "nisqa": str(workspace.data / "nisqa" / "nisqa.tar")}
     if prepare := next((case.prepare for case in features.CASES if case.name == model), None):
         in_new_process(prepare, workspace)
-        model = f"{model}={workspace.scratch / model}"
+        model = f"{model}={workspace.kept / model}"
     return {"features": model, "utility": "none"}
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.harness import Row
 from vbe.cores import cores
-from vbe.models.device import has_native_bf16
+from vbe.models.device import has_native_bf16, instruction_cap
 
 _COLUMNS = (
     "Work",
@@ -29,7 +29,8 @@ def describe_machine() -> str:
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     return (
         f"{model[1] if model else platform.machine()}, {cores()} cores, "
-        f"{'with' if has_native_bf16() else 'no'} bfloat16, Python {platform.python_version()}. "
+        f"{'with' if has_native_bf16() else 'no'} bfloat16, "
+        f"instructions up to {instruction_cap() or 'its own'}, Python {platform.python_version()}. "
         "Speed is seconds of audio a second, from files to results, after the start."
     )
 
@@ -42,7 +43,7 @@ def format_row(row: Row) -> str:
         row.peer_name,
         f"{row.seconds / peer.wall:.1f} / {row.seconds / ours.wall:.1f}",
         f"{row.ratio:.1f}x",
-        f"{row.case.must_reach:g}x / {row.case.goal:g}x",
+        str(row.aim),
         f"{peer.cpu / ours.cpu:.1f}x",
         f"{row.peer.start_seconds:.1f} / {row.ours.start_seconds:.1f}",
         f"{row.peer.peak_megabytes:.0f} / {row.ours.peak_megabytes:.0f}",
@@ -55,4 +56,4 @@ def format_row(row: Row) -> str:
 def _verdict(row: Row) -> str:
     if not row.passed:
         return "TOO SLOW" if row.agreement.kept else "DISAGREES"
-    return "goal met" if row.ratio >= row.case.goal else "must met"
+    return "goal met" if row.ratio >= row.aim.goal else "must met"

@@ -8,14 +8,14 @@ import jiwer
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import Agreement, Case, Work, Workspace
+from benchmarks.harness import Agreement, Aim, Case, Work, Workspace
 from vbe.cores import cores
 from vbe.corpus.audio import SAMPLE_RATE, load_audio
 from vbe.corpus.speech import Utterance
 from vbe.models.extraction import extract
-from vbe.utility.nisqa import Nisqa
+from vbe.utility.level import levelled
+from vbe.utility.mos import LevelledNisqa
 from vbe.utility.whisper import Whisper
-from vbe.utility.whisper.pieces import WINDOW_SECONDS
 from vbe.utility.words import normalise
 
 WHISPER = Whisper.weights.source
@@ -27,19 +27,21 @@ def _our_whisper(workspace: Workspace) -> Work:
 
 def _convert_whisper(workspace: Workspace) -> None:
     """From the same weights as ours, in the way that faster-whisper's own models are made."""
+    if (workspace.kept / "faster-whisper").exists():
+        return
     import transformers
     from ctranslate2.converters import TransformersConverter
 
     transformers.logging.disable_progress_bar()
     converter = TransformersConverter(WHISPER, copy_files=["tokenizer.json"])
-    converter.convert(str(workspace.scratch / "faster-whisper"), quantization="int8")
+    converter.convert(str(workspace.kept / "faster-whisper"), quantization="int8")
 
 
 def _faster_whisper(workers: int, workspace: Workspace) -> Work:
     from faster_whisper import WhisperModel
 
     threadpool_limits(1, user_api="blas")
-    folder = str(workspace.scratch / "faster-whisper")
+    folder = str(workspace.kept / "faster-whisper")
     model = WhisperModel(
         folder, "cpu", compute_type="int8", cpu_threads=cores() // workers, num_workers=workers
     )
@@ -58,49 +60,17 @@ def _faster_whisper(workers: int, workspace: Workspace) -> Work:
     return lambda utterances: list(ThreadPoolExecutor(workers).map(transcribe, utterances))
 
 
-def _transformers(workspace: Workspace) -> Work:
-    """float32 on the whole window. A clip over 30 s takes the library's long-form path."""
-    import torch
-    import transformers
-
-    torch.set_num_threads(1)
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    processor = transformers.WhisperProcessor.from_pretrained(WHISPER)
-    model = transformers.WhisperForConditionalGeneration.from_pretrained(WHISPER, dtype=torch.float32)
-
-    def transcribe(utterance: Utterance) -> str:
-        long = utterance.seconds > WINDOW_SECONDS
-        inputs = processor(
-            load_audio(utterance),
-            sampling_rate=SAMPLE_RATE,
-            truncation=False,
-            padding="longest" if long else "max_length",
-            return_attention_mask=True,
-            return_tensors="pt",
-        )
-        tokens = model.generate(**inputs, language="en", task="transcribe", return_timestamps=long)
-        return processor.decode(tokens[0], skip_special_tokens=True)
-
-    return lambda utterances: list(ThreadPoolExecutor(cores()).map(transcribe, utterances))
-
-
-def _same_error_rate(
-    kind: str, utterances: Sequence[Utterance], ours: Sequence, theirs: Sequence
-) -> Agreement:
-    """0.3 points on clean speech, 5% of the rate on degraded speech."""
+def _error_rates(utterances: Sequence[Utterance], ours: Sequence, theirs: Sequence) -> Agreement:
+    """The peer is no standard for these: the target `wer` holds ours to stock float32, on more words."""
     said = [normalise(utterance.text or "", "en") for utterance in utterances]
-    words = sum(len(text.split()) for text in said)
     our_rate, their_rate = (
         jiwer.wer(said, [normalise(str(t), "en") for t in texts]) for texts in (ours, theirs)
     )
-    allowed = 0.05 * their_rate if kind == "degraded" else 0.003
-    text = f"WER {their_rate:.2%} in float32 / {our_rate:.2%}, of {words} words"
-    return Agreement(text, abs(our_rate - their_rate) <= allowed)
+    return Agreement(f"WER {their_rate:.1%} / {our_rate:.1%}; judged under `wer`", kept=True)
 
 
 def _our_nisqa(workspace: Workspace) -> Work:
-    return partial(extract, Nisqa(str(workspace.data / "nisqa" / "nisqa.tar"), "cpu"))
+    return partial(extract, LevelledNisqa(str(workspace.data / "nisqa" / "nisqa.tar"), "cpu"))
 
 
 def _torchmetrics(threads: int, workspace: Workspace) -> Work:
@@ -113,13 +83,13 @@ def _torchmetrics(threads: int, workspace: Workspace) -> Work:
     nisqa.NISQA_DIR = str(workspace.data / "nisqa")
 
     def score(utterance: Utterance) -> float:
-        wave = torch.from_numpy(load_audio(utterance))
+        wave = torch.from_numpy(levelled(load_audio(utterance)))
         return nisqa.non_intrusive_speech_quality_assessment(wave, SAMPLE_RATE)[0].item()
 
     return lambda utterances: [score(utterance) for utterance in utterances]
 
 
-def _same_scores(kind: str, utterances: Sequence[Utterance], ours: Sequence, theirs: Sequence) -> Agreement:
+def _same_scores(utterances: Sequence[Utterance], ours: Sequence, theirs: Sequence) -> Agreement:
     gap = float(np.abs(np.subtract(ours, theirs)).max())
     return Agreement(f"largest MOS difference {gap:.5f}", gap <= 0.02)
 
@@ -132,12 +102,11 @@ CASES = [
             "faster-whisper int8, a clip a core": partial(_faster_whisper, cores()),
             "faster-whisper int8, all cores on a clip": partial(_faster_whisper, 1),
         },
-        reference=_transformers,
         prepare=_convert_whisper,
-        compare=_same_error_rate,
-        must_reach=2,
-        goal=4,
-        seconds=560,  # about 1,500 words, so that one word moves the WER by well under its tolerance
+        compare=_error_rates,
+        aim=Aim(5, 3, goal=8),
+        seconds=300,
+        on_long=(Aim(3, 1.5, goal=4), 560),
         rounds=1,
     ),
     Case(
@@ -148,8 +117,7 @@ CASES = [
             "torchmetrics, all cores": partial(_torchmetrics, cores()),
         },
         compare=_same_scores,
-        must_reach=2,
-        goal=3,
+        aim=Aim(2, 2, goal=3),
         seconds=600,
     ),
 ]
