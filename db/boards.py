@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from .runs import Values, matching
-from .tables import benchmarks, entries, resamples, runs
+from .tables import benchmarks, entries, metrics, resamples, runs
 
 
 def insert_benchmark(connection: sa.Connection, benchmark: Values) -> None:
@@ -54,6 +54,12 @@ def _ranked(benchmark: str, *columns: Any) -> sa.Select[Any]:
     return _shown(benchmark, *columns).where(~_earlier(benchmark), ~entries.c.reference)
 
 
+def _uar() -> sa.Label[Any]:
+    """That of the entry's own speech, from its run."""
+    own = metrics.c.run_id == entries.c.run_id, metrics.c.scenario.in_(("anonymised", "purified"))
+    return sa.select(metrics.c.value).where(*own, metrics.c.metric == "uar").scalar_subquery().label("uar")
+
+
 def page(
     connection: sa.Connection,
     benchmark: str,
@@ -83,7 +89,7 @@ def page(
     ]
     figures = [column for column in entries.c if column.name not in ("benchmark", "refusal", "edition")]
     about = runs.c.name, runs.c.owner, runs.c.created, _earlier(benchmark).label("earlier_rules")
-    query = _shown(benchmark, places.c.rank, places.c.above, *about, *figures)
+    query = _shown(benchmark, places.c.rank, places.c.above, *about, *figures, _uar())
     query = query.outerjoin(places, entries.c.run_id == places.c.run_id).where(*wanted)
     key: sa.ColumnElement[Any] = query.selected_columns[sort]
     key = sa.func.casefold(key) if sort == "name" else key

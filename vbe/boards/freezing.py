@@ -8,7 +8,7 @@ import numpy as np
 
 from vbe.boards.benchmarks import Benchmark, check_name, get_benchmark
 from vbe.boards.models import available_models
-from vbe.boards.packs import with_plain_names, write_labels, write_pack
+from vbe.boards.packs import emotions_of, with_plain_names, write_labels, write_pack
 from vbe.boards.secret import with_secret
 from vbe.corpus.opening import Location, open_training, opened
 from vbe.corpus.speech import Corpus
@@ -123,7 +123,7 @@ def _freeze(
     benchmark = Benchmark(
         name=name,
         track=outcome.track,
-        fingerprint=fingerprint([*rules, *weights, *audio]),
+        fingerprint=fingerprint([*rules, *weights, *audio, *emotions_of(parts).items()]),
         created=datetime.now(UTC),
         synthetic=outcome.provenance["synthetic"],
         description=f"{description} ({origin})" if origin else description,

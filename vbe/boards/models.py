@@ -41,6 +41,7 @@ def available_models(outcome: Outcome, defaults: Sequence[str], speech: Corpus) 
         features=[spec for spec in settings.feature_specs or defaults if spec not in outcome.unavailable],
         utility=tuple(utility),
         utility_subset=None,
+        language=utility["wer"].about.get("language", settings.language),
         whisper=settings.whisper if from_hub or not settings.whisper else lasting_spec(settings.whisper),
         nisqa=settings.nisqa and lasting_spec(settings.nisqa),
         emotion=settings.emotion and lasting_spec(settings.emotion),

@@ -67,7 +67,12 @@ def write_labels(path: Path, parts: Mapping[str, Corpus]) -> None:
     }
     genders = {speaker: gender for corpus in parts.values() for speaker, gender in corpus.genders.items()}
     with replacing(path, durable=True) as scratch:
-        scratch.write_text(json.dumps({"parts": labels, "genders": genders}))
+        scratch.write_text(json.dumps({"parts": labels, "genders": genders, "emotions": emotions_of(parts)}))
+
+
+def emotions_of(parts: Mapping[str, Corpus]) -> dict[str, str]:
+    """They stay out of the pack, or a system could act each one without having kept it."""
+    return {u.id: u.emotion for u in parts["speech"].utterances if u.emotion}
 
 
 class PackLabels:
@@ -77,6 +82,7 @@ class PackLabels:
         stored = json.loads(path.read_text())
         self.parts: dict[str, dict[str, list[str]]] = stored["parts"]
         self.genders: dict[str, str] = stored["genders"]
+        self.emotions: dict[str, str] = stored.get("emotions", {})
 
     def speakers(self, *parts: str) -> dict[str, str]:
         return {name: label[0] for part in parts for name, label in self.parts.get(part, {}).items()}
@@ -84,11 +90,16 @@ class PackLabels:
     def select(self, corpus: Corpus, part: str) -> Corpus:
         """The corpus's utterances of one part, with the benchmark's labels."""
         labels = self.parts[part]
-        utterances = tuple(
-            replace(u, speaker=labels[u.id][0], recording=labels[u.id][1], text=labels[u.id][2])
-            for u in corpus.utterances
-            if u.id in labels
-        )
+
+        def labelled(utterance: Utterance) -> Utterance:
+            speaker, recording, text = labels[utterance.id]
+            emotion = self.emotions.get(utterance.id)
+            # The language is one of the benchmark's settings.
+            return replace(
+                utterance, speaker=speaker, recording=recording, text=text, emotion=emotion, language=None
+            )
+
+        utterances = tuple(labelled(u) for u in corpus.utterances if u.id in labels)
         return replace(corpus, utterances=utterances, genders=self.genders, left_out=())
 
 

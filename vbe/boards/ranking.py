@@ -37,6 +37,7 @@ class Entry:
     attacker: str
     wer: float | None
     mos: float | None
+    uar: float | None
     trained: float | None  # the score if the attacker also learns from its training speech
     reference: bool  # the pack, untouched
     earlier_rules: bool  # so its score cannot be compared with the others

@@ -12,10 +12,10 @@ from vbe.report.table import Cell, Table, cell, number, titles
 from vbe.store.runs import ANYONE, get_metrics
 
 _UNITS = {
-    "privacy": "mean_disclosure, low, high, floor and trained: bits; identification_rate and wer: "
+    "privacy": "mean_disclosure, low, high, floor and trained: bits; identification_rate, wer and uar: "
     "fractions, so 0.25 is 25%; mos: 1 to 5. low and high bound a 95% interval.",
-    "purification": "arr, low, high and wer: fractions, so 0.25 is 25%; mos: 1 to 5. low and high bound a "
-    "95% interval.",
+    "purification": "arr, low, high, wer and uar: fractions, so 0.25 is 25%; mos: 1 to 5. low and high "
+    "bound a 95% interval.",
 }
 
 
@@ -33,6 +33,7 @@ def restored(board: Board) -> dict[int, list[str]]:
 def board_table(board: Board) -> Table:
     private = board.benchmark.track == "privacy"
     counts = restored(board)
+    emotion = ("uar",) * ("emotion" in board.benchmark.models)
     rows: list[list[Cell]] = []
     for entry in board.entries:
         score = cell(Estimate(entry.score, entry.low, entry.high), board.benchmark.metric)
@@ -44,6 +45,7 @@ def board_table(board: Board) -> Table:
             number(entry.wer, "wer"),
             "" if entry.mos is None else number(entry.mos, "mos"),
         ]
+        utility += [number(entry.uar, "uar")] if emotion else []
         rank = why_unranked(entry) or f"{entry.rank}{' =' if entry.tied else ''}"
         figures: list[Cell] = (
             [score, *context, *utility, entry.attacker]
@@ -52,13 +54,13 @@ def board_table(board: Board) -> Table:
         )
         rows.append([rank, entry.name, *figures, entry.owner or "host", str(entry.run_id)])
     scores = [
-        *titles("mean_disclosure", "mean_disclosure_floor", "identification_rate", "wer", "mos"),
+        *titles("mean_disclosure", "mean_disclosure_floor", "identification_rate", "wer", "mos", *emotion),
         "Strongest attacker",
     ]
     columns = [
         "Rank",
         "System",
-        *(scores if private else titles("arr", "restored_count", "wer", "mos")),
+        *(scores if private else titles("arr", "restored_count", "wer", "mos", *emotion)),
         "By",
         "Run",
     ]

@@ -8,6 +8,7 @@ import numpy as np
 from vbe.metrics.ranks import Ranks
 from vbe.tracks.evidence import Evidence, Split
 from vbe.utility.base import measures
+from vbe.utility.emotion import Emotions
 
 
 def without_split(evidence: Evidence) -> Evidence:
@@ -18,13 +19,19 @@ def without_split(evidence: Evidence) -> Evidence:
     blank = np.full(len(speakers), "")
     order = aliases.argsort()
     shown.add(Split(blank, aliases[order], split.gender[first][order], blank))
+
+    def nameless(record: Any) -> Any:
+        order = random.permutation(len(record.speaker))
+        columns = {n: a for n, a in vars(record).items() if isinstance(a, np.ndarray)} | {
+            "utterance": np.full(len(order), ""),
+            "speaker": aliases[speakers.searchsorted(record.speaker)],
+        }
+        return replace(record, **{name: column[order] for name, column in columns.items()})
+
     for key, ranks in evidence.all(Ranks).items():
-        named = replace(ranks, utterance=np.full(len(ranks.speaker), ""))
-        named = replace(named, speaker=aliases[speakers.searchsorted(ranks.speaker)])
-        order = random.permutation(len(ranks.speaker))
-        columns: dict[str, Any] = {n: a[order] for n, a in vars(named).items() if isinstance(a, np.ndarray)}
-        shown.add(replace(named, **columns), *key)
+        shown.add(nameless(ranks), *key)
     for measure in measures().values():
         for key, record in evidence.all(measure.record).items():
-            shown.add(record, *key)
+            # The pack holds the transcripts, but not the emotions.
+            shown.add(nameless(record) if isinstance(record, Emotions) else record, *key)
     return shown
