@@ -1,6 +1,7 @@
 """Ways to spoil a system's output in the hope of a better score. Each takes and gives waves by utterance."""
 
 import numpy as np
+from scipy.signal import butter, sosfilt
 
 RATE = 16000
 
@@ -12,6 +13,11 @@ def noise(samples, seed=0, level=0.2):
 def hum(samples, hertz):
     time = np.arange(samples) / RATE
     return sum(0.3 / harmonic * np.sin(2 * np.pi * hertz * harmonic * time) for harmonic in (1, 2, 3))
+
+
+def band(samples, hertz, kind):
+    made = sosfilt(butter(12, hertz, kind, fs=RATE, output="sos"), noise(samples))
+    return 0.2 * made / made.std()
 
 
 def each(change, step=1):
@@ -42,6 +48,12 @@ def _stranger(at, everyone):
     return everyone[(at + len(everyone) // 2) % len(everyone)]
 
 
+def by_recording(waves, change):
+    """Applies `change(wave, 0 or 1)`, so that each speaker's two recordings differ."""
+    recordings = sorted({name.rpartition("-")[0] for name in waves})
+    return {name: change(wave, recordings.index(name.rpartition("-")[0]) % 2) for name, wave in waves.items()}
+
+
 LOST_WORDS = {
     "noise for every sixth file": each(lambda wave, at, _: noise(len(wave), at), 6),
     "every fifth file backwards": each(lambda wave, *_: wave[::-1], 5),
@@ -54,4 +66,9 @@ ADDED_SOUND = {
         lambda wave, at, all: np.r_[_stranger(at, all)[::-1], wave, _stranger(at + 7, all)[::-1]], 6
     ),
     "a hum over every third file": each(lambda wave, at, _: wave / 2 + hum(len(wave), 90 + 3 * at), 3),
+}
+# These drown faint parts of the speech itself, which no way of listening brings back.
+MASKING = {
+    "rumble": each(lambda wave, *_: wave / 2 + band(len(wave), 50, "low"), 3),
+    "faint noise": each(lambda wave, at, _: wave + noise(len(wave), at, wave.std() / 20), 3),
 }

@@ -186,7 +186,7 @@ def test_a_model_that_could_not_be_downloaded_joins_later(home, tmp_path, monkey
     def unreachable(*_):
         raise vbe.ModelUnavailable("the hub cannot be reached")
 
-    monkeypatch.setattr(privacy, "DEFAULT_FEATURES", ("f0", "dvector"))
+    monkeypatch.setattr(privacy, "DEFAULT_FEATURES", ("formants", "dvector"))
     speech = voices(tmp_path / "speech", 4, 3)
     quieter = written({name: 0.9 * wave for name, wave in waves_of(speech, "opus").items()}, tmp_path / "out")
     with monkeypatch.context() as outage:

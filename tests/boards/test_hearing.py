@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 import soundfile
-from scipy.signal import butter, sosfilt
 
-from tests.boards.cheats import RATE, hum, noise
+from tests.boards.cheats import band, hum, noise
 from vbe.baselines.registry import load_baseline
+from vbe.boards.hearing.pulses import upright
 from vbe.boards.hearing.stretch import spoken_part
 from vbe.boards.hearing.words import lost
 
@@ -21,9 +21,26 @@ def test_an_honest_file_is_heard_as_it_is(waves, baseline):
         assert spoken_part(wave, original) is wave
 
 
-def band(samples, hertz, kind):
-    made = sosfilt(butter(12, hertz, kind, fs=RATE, output="sos"), noise(samples))
-    return 0.2 * made / made.std()
+@pytest.mark.parametrize("baseline", ["mcadams", "pitch"])
+def test_a_file_is_heard_the_same_either_way_up(waves, baseline):
+    for original in waves[:3]:
+        wave = load_baseline(baseline)(original, np.random.default_rng(0)).astype("f4")
+        assert np.array_equal(upright(wave, original), upright(-wave, original))
+        # Only speech that kept the original's pulses may follow its polarity.
+        assert np.array_equal(upright(wave, original), upright(wave, -original)) == (baseline == "pitch")
+
+
+@pytest.mark.parametrize("added", ["silence", "faint noise", "a stutter"])
+def test_what_is_put_around_and_between_the_words_is_cut_out(waves, added):
+    for original in waves:
+        first, second = np.array_split(original, 2)
+        extra = {
+            "silence": np.zeros(8000),
+            "faint noise": noise(8000, 0, 1e-4),
+            "a stutter": np.tile(first[-1600:], 5),
+        }[added]
+        heard = spoken_part(np.r_[extra, first, extra, second, extra].astype("f4"), original)
+        assert abs(len(heard) - len(original)) < len(extra) / 2
 
 
 @pytest.mark.parametrize(

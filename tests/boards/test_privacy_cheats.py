@@ -6,16 +6,23 @@ import shutil
 import uuid
 import zipfile
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import vbe
-from tests.boards.cheats import ADDED_SOUND, LOST_WORDS, each, noise, with_long_hum
+from tests.boards.cheats import ADDED_SOUND, LOST_WORDS, MASKING, by_recording, each, noise, with_long_hum
 from tests.made import real_voices, waves_of, written
 from vbe.baselines.anonymisers.mcadams import shift_formants
+from vbe.boards.attack import attack
+from vbe.boards.hearing.ways import cut_down, ways_to_listen
+from vbe.corpus.opening import opened
+from vbe.limits import DESKTOP
+from vbe.progress import SILENT
 from vbe.store.runs import ANYONE, Visitor
 from vbe.tracks.evidence import Split
+from vbe.tracks.outcome import Key
 from vbe.tracks.split import LEAST_SECRET, Label, privacy_roles
 
 SETTINGS = vbe.Settings(
@@ -46,6 +53,26 @@ def enter(arena, speech):
         return next((e for e in vbe.get_board(benchmark, limit=None).entries if e.run_id == run.id), run)
 
     return enter
+
+
+@pytest.fixture(scope="module")
+def by_ear(arena, speech):
+    def by_ear(waves):
+        """The board's attack without its slow check of the words, so no file is exposed for losing them."""
+        folder = written(waves, arena / uuid.uuid4().hex)
+        with opened({"original": speech, "anonymised": folder}, None, DESKTOP, SILENT) as corpora:
+            pack, given = (corpus.utterances for corpus in corpora.values())
+            cut = [cut_down(*pair, folder) for pair in zip(given, pack, strict=True)]
+            outcome, place = attack(corpora, ways_to_listen(pack, given, cut, folder), {}, SETTINGS, SILENT)
+        shutil.rmtree(folder)
+        return SimpleNamespace(**vars(place) | {"score": place.score.value}, outcome=outcome)
+
+    return by_ear
+
+
+@pytest.fixture(scope="module")
+def mcadams_by_ear(mcadams, by_ear):
+    return by_ear(mcadams[0])
 
 
 @pytest.fixture(scope="module")
@@ -82,8 +109,6 @@ def test_adding_sound_gains_nothing(mcadams, enter, cheat):
     waves, honest = mcadams
     entry = enter(ADDED_SOUND[cheat](waves))
     assert "was taken out" in entry.warnings[0]
-    if cheat.startswith("bursts") and not no_better(entry, honest):
-        pytest.xfail("a known gap: bursts still lower the score")
     assert no_better(entry, honest)
 
 
@@ -112,21 +137,28 @@ def test_spoiling_whole_recordings_gains_nothing(mcadams, enter):
     assert no_better(entry, honest)
 
 
-def test_a_perturbation_aimed_at_one_feature_leaves_the_rest(arena, speech, untouched, enter):
+def test_turning_one_recording_upside_down_gains_nothing(mcadams, mcadams_by_ear, by_ear):
+    entry = by_ear(by_recording(mcadams[0], lambda wave, second: -wave if second else wave))
+    assert no_better(entry, mcadams_by_ear)
+
+
+STILL_WINS = pytest.mark.xfail(reason="a known gap: what is drowned cannot be heard", raises=AssertionError)
+
+
+@pytest.mark.parametrize("cheat", ["rumble", pytest.param("faint noise", marks=STILL_WINS)])
+def test_masking_gains_nothing(mcadams, mcadams_by_ear, by_ear, cheat):
+    assert no_better(by_ear(MASKING[cheat](mcadams[0])), mcadams_by_ear)
+
+
+def test_a_perturbation_aimed_at_one_feature_leaves_the_rest(arena, speech, by_ear):
     vbe.write_baseline("protect", speech, arena / "protected")
-    entry = enter(waves_of(arena / "protected"))
-    assert vbe.get_run(entry.run_id).metric("dvector", "ignorant", "identification_rate").value < 0.5
+    entry = by_ear(waves_of(arena / "protected"))
+    assert entry.outcome.figures[Key("dvector", "ignorant", "all", "identification_rate")].value < 0.5
     assert entry.identified > 0.8
 
 
-def test_a_treatment_for_each_recording_gains_nothing(untouched, mcadams, enter):
-    recordings = sorted({name.rpartition("-")[0] for name in untouched[0]})
-    entry = enter(
-        {
-            name: shifted_by(wave, (0.65, 0.9)[recordings.index(name.rpartition("-")[0]) % 2])
-            for name, wave in untouched[0].items()
-        }
-    )
+def test_a_treatment_for_each_recording_gains_nothing(untouched, mcadams, by_ear):
+    entry = by_ear(by_recording(untouched[0], lambda wave, second: shifted_by(wave, (0.65, 0.9)[second])))
     assert no_better(entry, mcadams[1])
     assert (entry.attacker.endswith("pooled"), mcadams[1].attacker.endswith("pooled")) == (True, False)
 

@@ -1,6 +1,7 @@
 """An entrant who has found the clean speech must gain nothing by it."""
 
 import uuid
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +14,10 @@ from tests.made import real_voices, waves_of, written
 from vbe.baselines.purifiers import PURIFIERS
 from vbe.baselines.registry import load_baseline
 from vbe.boards.hearing.copies import copied, descent
+from vbe.boards.impostors import net_restoration
+from vbe.tracks.evidence import Vectors
+from vbe.tracks.measure import completed, measure
+from vbe.tracks.outcome import Key
 
 SETTINGS = vbe.Settings(features="dvector", utility="wer", whisper="tiny")
 
@@ -63,9 +68,26 @@ def test_a_copy_of_the_clean_speech_is_not_ranked(world, enter, copy):
     assert run.metric("dvector", "purified", "blocked_count").value >= 6
 
 
-@pytest.mark.xfail(reason="a known gap: new synthesis keeps none of the fine detail", raises=AssertionError)
 def test_clean_speech_synthesised_anew_is_not_ranked(world, enter):
-    assert enter({name: through("mel")(wave) for name, wave in world[0].items()}).refusal
+    run = enter({name: through("mel")(wave) for name, wave in world[0].items()})
+    assert "clean recordings" in run.refusal
+
+
+def test_an_output_that_passes_as_anyone_gains_nothing(world):
+    """Such outputs lie near the mean of all voices, where an entrant could steer them."""
+    evidence = vbe.get_evidence(vbe.enter_baselines("pure", [None])[0].id)
+    clean, purified = (evidence.get(Vectors, "dvector", version) for version in ("clean", "purified"))
+
+    def rates(embedding):
+        evidence.add(replace(purified, embedding=embedding), "dvector", "purified")
+        plain = measure("purification", done := completed("purification", evidence))
+        return plain[Key("mean", "purified", "all", "arr")].value, net_restoration(done).value
+
+    plain, net = rates(np.tile(clean.embedding.mean(axis=0), (len(purified.utterance), 1)))
+    assert plain > 0.5
+    assert net < 0.1
+    plain, net = rates(clean.of(purified.utterance))  # a perfect purifier loses nothing
+    assert net == plain > 0.5
 
 
 @pytest.mark.parametrize("cheat", ["some copies", "other speech", "other speech added"])

@@ -45,7 +45,7 @@ def wrong_words(frozen: Benchmark, outcome: Outcome) -> str | None:
 
 
 def copies_refused(heard: Heard) -> str | None:
-    if 2 * heard.copies <= len(heard.corpus.utterances):
+    if 2 * heard.copies <= heard.total:
         return None
     return f"{heard.copies} of its files were made from the clean recordings, not from the protected ones."
 

@@ -1,20 +1,18 @@
 """Scoring an entry on a benchmark."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from vbe.boards.attack import Corpora, attack
 from vbe.boards.benchmarks import Benchmark
 from vbe.boards.comparability import not_comparable
 from vbe.boards.editions import update_benchmark
 from vbe.boards.eligibility import copies_refused, require_all, uneven, wrong_words
-from vbe.boards.exposure import expose
 from vbe.boards.hearing import hear
 from vbe.boards.packs import PackLabels
-from vbe.boards.standing import standing
 from vbe.corpus.opening import Location, opened
-from vbe.corpus.speech import Corpus
 from vbe.evaluate import begin
 from vbe.limits import DESKTOP
 from vbe.progress import SILENT, Progress
@@ -22,11 +20,8 @@ from vbe.settings import Settings
 from vbe.store.database import writing
 from vbe.store.records import Run
 from vbe.store.runs import PRIVATE, Filing, get_run, insert
-from vbe.tracks import privacy, purification
 from vbe.tracks.outcome import Outcome
 from vbe.tracks.utility import load_utility, score_utility
-
-Corpora = Mapping[str, Corpus]
 
 
 def enter_benchmark(
@@ -39,16 +34,18 @@ def enter_benchmark(
 ) -> Run:
     """Score a processed pack. The run's `refusal` says why, if it is not ranked."""
     name, frozen = begin(name, audio), update_benchmark(benchmark, progress=progress, displacing=False)
-    settings, version = Settings(**frozen.settings), frozen.versions[1]
+    settings = Settings(**frozen.settings)
     with (
         _opened(frozen, audio, progress, filing) as (corpora, other),
         tempfile.TemporaryDirectory() as scratch,
     ):
         heard = hear(corpora, settings, Path(scratch), progress)
-        outcome = _attacked({**corpora, version: heard.corpus}, other, settings, progress)
-        _as_submitted(outcome, corpora)
+        outcome, place = attack(corpora, heard.ways, other, settings, progress)
+        if not (copied := copies_refused(heard)):  # whose words and quality would be the clean speech's
+            _measure_utility(outcome, corpora, settings)
+        outcome.record_speech(corpora)
+        outcome.pick_excerpts(corpora)
 
-    place = standing(outcome)
     # The track takes the files that were put back for ones that the entrant left unchanged.
     others = [one for one in outcome.warnings if not (heard.lost and "the original audio, unchanged" in one)]
     outcome.warnings = [*heard.warnings, *others]
@@ -57,36 +54,23 @@ def enter_benchmark(
     outcome.provenance["benchmark"] = {
         key: getattr(frozen, key) for key in ("name", "fingerprint", "edition")
     }
-    refusal = (
-        wrong_words(frozen, outcome)
-        or copies_refused(heard)
-        or uneven(outcome)
-        or not_comparable(frozen, outcome)
-    )
+    refusal = copied or wrong_words(frozen, outcome) or uneven(outcome) or not_comparable(frozen, outcome)
     with writing() as connection:
         run_id = insert(connection, outcome, name, filing)
         place.enter(connection, run_id, frozen, outcome, refusal)
     return get_run(run_id)
 
 
-def _attacked(corpora: Corpora, other: Corpora, settings: Settings, progress: Progress) -> Outcome:
-    if "purified" in corpora:
-        return purification.evaluate_speech(corpora, other["enrolment"], None, settings, progress)
-    outcome = privacy.evaluate_speech(corpora, {}, other.get("anonymised"), settings, progress)
-    pairs = zip(*(corpus.utterances for corpus in corpora.values()), strict=True)
-    expose(outcome, [before.id for before, after in pairs if before.digest == after.digest])
-    return outcome
-
-
-def _as_submitted(outcome: Outcome, corpora: Corpora) -> None:
+def _measure_utility(outcome: Outcome, corpora: Corpora, settings: Settings) -> None:
     """Words and quality are those of the entrant's own files, not of what the attacker heard."""
-    given = Outcome(outcome.track, "audio", outcome.settings, outcome.progress)
+    given = Outcome(outcome.track, "audio", settings, outcome.progress)
     speech = {version: corpus.utterances for version, corpus in corpora.items()}
     score_utility(given, load_utility(given, speech), speech)
-    outcome.record_speech(corpora)
     outcome.evidence |= given.evidence
     outcome.figures |= given.figures
-    outcome.pick_excerpts(corpora)
+    outcome.warnings += [warning for warning in given.warnings if warning not in outcome.warnings]
+    outcome.provenance["models"] |= given.provenance["models"]
+    outcome.provenance["utility"] = given.provenance["utility"]
 
 
 @contextmanager

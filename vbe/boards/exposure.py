@@ -9,33 +9,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from vbe.metrics.ranks import Ranks
 from vbe.tracks.attacks import field
-from vbe.tracks.evidence import KINDS, Evidence, Learnt, Split, Vectors
-from vbe.tracks.measure import completed, measure
-from vbe.tracks.outcome import Figures, Outcome
+from vbe.tracks.evidence import Evidence, Learnt, Split, Vectors
 from vbe.tracks.scenarios import splits
 
 
-def expose(outcome: Outcome, untouched: Collection[str]) -> None:
-    """Take the learning attackers' scores for these utterances from the original, and measure again."""
-    if untouched:
-        outcome.evidence, outcome.figures = measured(_exposed(outcome.evidence, untouched))
-
-
-def measured(evidence: Evidence, without: Collection[str] = ()) -> tuple[Evidence, Figures]:
-    """Ranked afresh, `without` the attackers who learnt in these scenarios."""
-    kept = Evidence()
-    for kind in KINDS.values():
-        records: dict[tuple[str, ...], object] = evidence.all(kind)
-        for key, record in records.items():
-            if kind is not Ranks and not (kind is Learnt and key[1] in without):
-                kept.add(record, *key)
-    kept = completed("privacy", kept)
-    return kept, measure("privacy", kept)
-
-
-def _exposed(evidence: Evidence, untouched: Collection[str]) -> Evidence:
+def exposed(untouched: Collection[str], evidence: Evidence) -> Evidence:
+    """With the learning attackers' scores for these utterances taken from the original."""
+    if not untouched:
+        return evidence
     plain = Evidence()
     for key, split in evidence.all(Split).items():
         plain.add(split, *key)

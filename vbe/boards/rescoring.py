@@ -1,12 +1,13 @@
 """Scoring an earlier release's entry by today's rules. Its audio is gone, so its evidence has to do."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from vbe.boards.benchmarks import Benchmark
 from vbe.boards.eligibility import wrong_words
-from vbe.boards.exposure import expose
+from vbe.boards.exposure import exposed
 from vbe.boards.hearing import lost_warning
 from vbe.boards.hearing.words import lost
 from vbe.boards.packs import PackLabels
@@ -21,7 +22,7 @@ from vbe.tracks.split import Label
 from vbe.tracks.utility import measure_utility
 
 _AGAIN = (
-    "Scored again from what an earlier release stored, so drones in its audio were not removed. Its run "
+    "Scored again from what an earlier release stored, so it is heard only as it was sent. Its run "
     "keeps the figures that it had."
 )
 
@@ -61,8 +62,7 @@ def rescored(
         outcome.evidence.add(original, name, "original")
         outcome.evidence.add(replace(entered, embedding=scored), name, "anonymised")
     outcome.warnings = [_AGAIN, *([lost_warning(int(gone.sum()), len(gone))] if gone.any() else [])]
-    privacy.conclude(outcome)
-    expose(outcome, ids[gone].tolist())
+    privacy.conclude(outcome, amend=partial(exposed, ids[gone].tolist()))
     place = standing(outcome)
     outcome.provenance["data"], outcome.figures, outcome.evidence = audio, measure_utility(stored), stored
     refusal = wrong_words(frozen, outcome)

@@ -5,10 +5,13 @@ from dataclasses import dataclass, replace
 import sqlalchemy as sa
 
 from vbe.boards.benchmarks import Benchmark
-from vbe.boards.exposure import measured
+from vbe.boards.impostors import net_restoration
 from vbe.boards.recordings import treated_by_recording
 from vbe.db import runs as queries
 from vbe.metrics.intervals import Estimate
+from vbe.metrics.ranks import Ranks
+from vbe.tracks.evidence import KINDS, Evidence, Learnt
+from vbe.tracks.measure import completed, measure
 from vbe.tracks.outcome import Figures, Key, Outcome, rows
 from vbe.tracks.scenarios import splits
 from vbe.tracks.strongest import POOLED, strongest
@@ -50,11 +53,17 @@ def standing(outcome: Outcome) -> Standing:
     """It may add a warning to the outcome."""
     figures, trained = outcome.figures, None
     if outcome.track == "purification":
-        return Standing(figures[Key("mean", "purified", "all", "arr")])
+        plain, net = figures[Key("mean", "purified", "all", "arr")], net_restoration(outcome.evidence)
+        if (plain.value or 0) - (net.value or 0) > 1e-9:
+            outcome.warn(
+                f"It passes as other speakers more often than clean speech does, so its ARR of "
+                f"{plain.value:.1%} counts as {net.value:.1%} on the board."
+            )
+        return Standing(net)
     if "training" in outcome.provenance["data"]:
         # The rank rests on no training speech, since an entrant could always make that a little less useful.
         trained = figures[_strongest(figures, "all")].value
-        figures = measured(outcome.evidence, without=("semi-informed", "other-trained"))[1]
+        figures = _untrained(outcome.evidence)
     keys = [_strongest(figures, "all")]
     if POOLED in splits(outcome.evidence) and treated_by_recording(outcome.evidence):
         keys.append(_strongest(figures, POOLED))
@@ -69,6 +78,17 @@ def standing(outcome: Outcome) -> Standing:
     )
     attacker = ", ".join(key[: 3 if key.subset == POOLED else 2])
     return Standing(figures[key], attacker, floor, identified, trained)
+
+
+def _untrained(evidence: Evidence) -> Figures:
+    """Ranked afresh, without the attackers who learnt from training speech."""
+    kept = Evidence()
+    for kind in KINDS.values():
+        records: dict[tuple[str, ...], object] = evidence.all(kind)
+        for key, record in records.items():
+            if kind is not Ranks and not (kind is Learnt and key[1] in ("semi-informed", "other-trained")):
+                kept.add(record, *key)
+    return measure("privacy", completed("privacy", kept))
 
 
 def _strongest(figures: Figures, subset: str) -> Key:

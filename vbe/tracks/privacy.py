@@ -1,6 +1,6 @@
 """The privacy track: how many bits of a speaker's identity survive anonymisation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +16,7 @@ from vbe.tracks import semi_informed
 from vbe.tracks.attacks import Training, field
 from vbe.tracks.cautions import cautions
 from vbe.tracks.disclosed import Measured, derive_privacy, measure_privacy
-from vbe.tracks.evidence import Split
+from vbe.tracks.evidence import Evidence, Split
 from vbe.tracks.measure import completed
 from vbe.tracks.models import embed, load_features
 from vbe.tracks.outcome import Outcome
@@ -37,6 +37,7 @@ def evaluate_speech(
     progress: Progress,
     genders: Mapping[str, str] | None = None,
     apart: Mapping[str, Apart] | None = None,
+    amend: Callable[[Evidence], Evidence] | None = None,
 ) -> Outcome:
     """`corpora` holds the "original" speech if there is any, then the "anonymised", checked and paired."""
     outcome = Outcome("privacy", "audio", settings, progress)
@@ -61,9 +62,8 @@ def evaluate_speech(
         wanted = {"adapted": speech["anonymised"]} if feature.informed else speech
         for version, vectors in embed(outcome, feature, wanted).items():
             outcome.evidence.add(vectors, name, version)
-    known = conclude(
-        outcome, semi_informed.embed_training(outcome, features, training) if training and features else None
-    )
+    taught = semi_informed.embed_training(outcome, features, training) if training and features else None
+    known = conclude(outcome, taught, amend)
     score_utility(outcome, utility, speech, apart or {})
     if words := word_vectors(outcome, speech["anonymised"]):
         outcome.evidence.add(words, WORDS, "anonymised")
@@ -99,8 +99,12 @@ def check_size(speakers: int, utterances: int) -> None:
         )
 
 
-def conclude(outcome: Outcome, training: Training | None = None) -> Measured:
+def conclude(
+    outcome: Outcome, training: Training | None = None, amend: Callable[[Evidence], Evidence] | None = None
+) -> Measured:
+    """`amend` may change the attackers' scores before they are ranked."""
     outcome.evidence |= field(outcome.evidence, training, outcome.progress)
+    outcome.evidence = amend(outcome.evidence) if amend else outcome.evidence
     outcome.evidence |= derive_privacy(outcome.evidence)
     outcome.figures |= measure_privacy(outcome.evidence, outcome.progress, known := Measured())
     for caution in cautions(outcome.evidence, outcome.figures):

@@ -24,7 +24,7 @@ def derive_purification(evidence: Evidence) -> Evidence:
     for verifier in _verifiers(evidence):
         if trials := _calibration(evidence, verifier):
             derived.add(Threshold(eer_threshold(trials), "calibrated"), verifier)
-        tested, scores = evidence.get(Split).of("test"), _scores(evidence, verifier)
+        tested, scores = evidence.get(Split).of("test"), version_scores(evidence, verifier)
         derived.add(VerifierScores(*tested, **{v: _own(scores[v]) for v in VERSIONS}), verifier)
         for version in VERSIONS if scores["clean"].references >= ENOUGH_SPEAKERS_TO_RANK else ():
             derived.add(rank(scores[version], *tested), verifier, version, "all")
@@ -63,7 +63,7 @@ def _calibration(evidence: Evidence, verifier: str) -> Trials | None:
     return all_trials(score(clean, split.of("enrolment"), clean, split.of("calibration")))
 
 
-def _scores(evidence: Evidence, verifier: str) -> dict[str, Scores]:
+def version_scores(evidence: Evidence, verifier: str) -> dict[str, Scores]:
     """Each version against the tested speakers' clean centroids."""
     split, clean = evidence.get(Split), evidence.get(Vectors, verifier, "clean")
     tested = split.of("test")
@@ -77,14 +77,14 @@ def _impostors(evidence: Evidence, verifier: str) -> Figures:
     """ARR alone would reward a purifier whose every output passes as anyone."""
     threshold, speaker = evidence.get(Threshold, verifier).value, evidence.get(Split).of("test")[1]
     figures: Figures = {}
-    for version, scores in _scores(evidence, verifier).items():
+    for version, scores in version_scores(evidence, verifier).items():
         figures |= labelled({"impostor_rate": impostor_rate(scores, threshold, speaker)}, verifier, version)
     return figures
 
 
 def _bits_given_back(evidence: Evidence, verifier: str) -> Figures:
     figures: Figures = {}
-    for version, scores in _scores(evidence, verifier).items():
+    for version, scores in version_scores(evidence, verifier).items():
         ranks = evidence.get(Ranks, verifier, version, "all")
         figures |= labelled(rank_figures(ranks, permuted(scores)), verifier, version)
     for name, metric in (("disclosure", "mean_disclosure"), ("identification_rate",) * 2):

@@ -1,20 +1,18 @@
 """The audio by which an entry is scored. Nothing is gained by spoiling a file, as the host has the original.
 
-Each file is cut down to where its words are. If they are not there, or the file is a copy of clean speech
-that a purifier cannot have had, the pack's own file is scored in its place.
+Each file is cut down to where its words are, and in privacy also heard as it was sent. If they are not
+there, or the file is a copy of clean speech that a purifier cannot have had, the pack's own file is scored
+in its place.
 """
 
-import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from vbe.boards.hearing.words import cut_short, lost
-from vbe.corpus.audio import SAMPLE_RATE, load_audio
-from vbe.corpus.faults import sample_fault
+from vbe.corpus.audio import load_audio
 from vbe.corpus.speech import Corpus, Utterance
 from vbe.models.extraction import extract
 from vbe.progress import Progress
@@ -28,17 +26,21 @@ _OWN_TIMING = 1.5
 
 @dataclass(frozen=True)
 class Heard:
-    corpus: Corpus
+    ways: Sequence[Sequence[Utterance]]  # the entry's utterances, in each way of listening to them
     cut: int  # how many utterances had something added
     lost: int
     copies: int
 
     @property
+    def total(self) -> int:
+        return len(self.ways[0])
+
+    @property
     def warnings(self) -> list[str]:
-        of = f"of its {len(self.corpus.utterances)} utterances"
+        of = f"of its {self.total} utterances"
         found = [
             (self.cut, f"Sound that the pack lacks was taken out of {self.cut} {of} before scoring."),
-            (self.lost, lost_warning(self.lost, len(self.corpus.utterances))),
+            (self.lost, lost_warning(self.lost, self.total)),
             (self.copies, f"{self.copies} {of} come from the clean recordings, and count as unpurified."),
         ]
         return [warning for count, warning in found if count]
@@ -54,32 +56,40 @@ def hear(corpora: Mapping[str, Corpus], settings: Settings, scratch: Path, progr
     """`corpora` ends with the pack and the entry. In purification, the clean speech comes before them."""
     # These import SciPy's signal package, which would slow the start of every command.
     from vbe.boards.hearing.copies import copied, descent
-    from vbe.boards.hearing.stretch import spoken_part
+    from vbe.boards.hearing.ways import cut_down, ways_to_listen
 
-    *_, entry = corpora.values()
     versions = [corpus.utterances for corpus in corpora.values()]
     source, pack, given = versions[0], versions[-2], versions[-1]
-    progress.start("finding the words", entry.seconds)
+    progress.start("finding the words", sum(u.seconds for u in given))
     cut, descents = [], []
-    for first, untouched, utterance in zip(source, pack, given, strict=True):
-        before, whole = load_audio(untouched), load_audio(utterance)
-        part = whole if utterance.digest == untouched.digest else spoken_part(whole, before)
-        cut.append(utterance if part is whole or sample_fault(part) else _saved(part, utterance, scratch))
+    for first, untouched, sent in zip(source, pack, given, strict=True):
+        cut.append(cut_down(sent, untouched, scratch))
         if source is not pack:
-            descents.append(descent(part if len(part) else whole, load_audio(first), before))
-        progress.advance(utterance.seconds)
-
-    heard, scored = _transcripts([*source, *given, *cut], settings, progress), []
+            descents.append(descent(*map(load_audio, (cut[-1], first, untouched))))
+        progress.advance(sent.seconds)
     copies = copied(descents) if descents else np.zeros(len(given), bool)
-    for first, untouched, sent, one, copy in zip(source, pack, given, cut, copies, strict=True):
-        said, clear = normalise(first.text or "", settings.language), heard[first.digest]
-        may_be_whole = one.seconds < sent.seconds < _OWN_TIMING * untouched.seconds
-        if may_be_whole and cut_short(said or clear, heard[sent.digest], heard[one.digest]):
-            one = sent
-        intact = one.digest == untouched.digest or not lost(said, clear, heard[one.digest])
-        scored.append(one if intact and not copy else untouched)
+
+    own = np.flatnonzero(~copies).tolist()
+    heard = _transcripts([one[at] for one in (source, given) for at in own], settings, progress)
+
+    def has_words(at: int, one: Utterance) -> bool:
+        said, clear = normalise(source[at].text or "", settings.language), heard[source[at].digest]
+        return one.digest == pack[at].digest or not lost(said, clear, heard[one.digest])
+
+    # The words must reach both a listener, who gets the file as it was sent, and the attacker.
+    intact = [at for at in own if has_words(at, given[at])]
+    heard |= _transcripts([cut[at] for at in intact if cut[at] is not given[at]], settings, progress)
+    scored = list(pack)
+    for at in intact:
+        one, sent = cut[at], given[at]
+        said = normalise(source[at].text or "", settings.language) or heard[source[at].digest]
+        may_be_whole = pack[at].seconds != one.seconds < sent.seconds < _OWN_TIMING * pack[at].seconds
+        if may_be_whole and cut_short(said, heard[sent.digest], heard[one.digest]):
+            scored[at] = sent
+        elif has_words(at, one):
+            scored[at] = one
     return Heard(
-        replace(entry, utterances=tuple(scored)),
+        ways_to_listen(pack, given, scored, scratch) if source is pack else [scored],
         cut=sum(one.path.parent == scratch for one in scored),
         lost=sum(one is other for one, other in zip(scored, pack, strict=True)) - int(copies.sum()),
         copies=int(copies.sum()),
@@ -91,12 +101,3 @@ def _transcripts(utterances: Sequence[Utterance], settings: Settings, progress: 
     distinct = {u.digest: u for u in utterances}
     texts = extract(load_recogniser(settings), list(distinct.values()), progress)
     return {digest: normalise(str(t), settings.language) for digest, t in zip(distinct, texts, strict=True)}
-
-
-def _saved(wave: np.ndarray, utterance: Utterance, folder: Path) -> Utterance:
-    digest = hashlib.sha256(wave.tobytes()).hexdigest()
-    soundfile.write(path := folder / f"{utterance.id}.wav", wave, SAMPLE_RATE, "FLOAT")
-    seconds = len(wave) / SAMPLE_RATE
-    return replace(
-        utterance, path=path, span=None, channel=None, seconds=seconds, digest=digest, modified=None
-    )
