@@ -12,9 +12,9 @@ from vbe.report.table import Cell, Table, cell, number, titles
 from vbe.store.runs import ANYONE, get_metrics
 
 _UNITS = {
-    "privacy": "mean_disclosure, low, high, floor and trained: bits; identification_rate, wer and uar: "
-    "fractions, so 0.25 is 25%; mos: 1 to 5. low and high bound a 95% interval.",
-    "purification": "arr, low, high, wer and uar: fractions, so 0.25 is 25%; mos: 1 to 5. low and high "
+    "privacy": "mean_disclosure, low, high, floor and trained: bits; identification_rate and wer: "
+    "fractions, so 0.25 is 25%, as is uar; mos: 1 to 5. low and high bound a 95% interval.",
+    "purification": "arr, low, high and wer: fractions, so 0.25 is 25%, as is uar; mos: 1 to 5. low and high "
     "bound a 95% interval.",
 }
 
