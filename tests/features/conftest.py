@@ -40,13 +40,3 @@ def varied_waves(parity_files):
         one,
         other,
     ]
-
-
-@pytest.fixture(params=["fastest", "float32", "stock"])
-def least_cosine(request, monkeypatch):
-    """The tolerance on this machine's fast path, on that of older processors, and on the stock one."""
-    if request.param == "fastest":
-        return 0.999
-    monkeypatch.setattr("vbe.models.device.has_native_bf16", lambda: False)
-    monkeypatch.setenv("VBE_FLOAT32", "1" * (request.param == "stock"))
-    return 0.99999

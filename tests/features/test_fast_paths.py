@@ -6,8 +6,9 @@ import torch
 
 from benchmarks import peers
 from vbe.features.registry import load_feature
-from vbe.features.speechbrain import feature, speedups
+from vbe.features.speechbrain import speedups
 from vbe.models import fast_paths, products
+from vbe.utility import whisper
 
 pytestmark = pytest.mark.usefixtures("cold_home")
 
@@ -31,16 +32,22 @@ def stock(spec, monkeypatch):
         return load_feature(spec, "cpu")
 
 
-def test_a_path_that_differs_gives_way_to_the_next_and_the_card_says_so(spec, monkeypatch):
-    def drifting(network, precision, speed_up=speedups.speed_up):
-        if precision == "bfloat16":
-            network.embedding_model.fc.conv.weight *= 1.05
-        return speed_up(network, "float32")
+def test_a_path_that_differs_a_little_is_not_used_and_the_card_says_so(spec, monkeypatch):
+    def drifting(network, speed_up=speedups.speed_up):
+        network.embedding_model.fc.conv.weight *= 1.005
+        return speed_up(network)
 
-    monkeypatch.setattr(feature, "fastest_precision", lambda device: "bfloat16")
     monkeypatch.setattr(speedups, "speed_up", drifting)
-    card = load_feature(spec, "cpu").card
-    assert (card.engine, card.precision) == ("torch-cpu after bfloat16 failed the check", "float32")
+    assert (
+        load_feature(spec, "cpu").card.engine == "torch-cpu with stock layers after float32 failed the check"
+    )
+
+
+def test_a_path_that_differs_gives_way_to_the_next(monkeypatch):
+    monkeypatch.setattr(whisper, "fastest_precision", lambda device: "float32+int8")
+    monkeypatch.setattr(products, "Int8Linear", lambda w, bias: products.Linear(0.9 * w, bias, torch.float32))
+    card = whisper.Whisper("tiny", device="cpu").card
+    assert (card.engine, card.precision) == ("torch-cpu after float32+int8 failed the check", "float32")
 
 
 def test_without_a_private_operator_the_stock_layers_serve(spec, stock, waves, monkeypatch):

@@ -32,13 +32,15 @@ def expected(models, name, varied_waves):
     return torch.cat([encoder.encode_batch(torch.tensor(wave))[0] for wave in varied_waves])
 
 
-def test_agrees_with_speechbrains_own_loader(models, name, varied_waves, expected, least_cosine):
+@pytest.mark.parametrize("stock", ["", "1"])
+def test_agrees_with_speechbrains_own_loader(models, name, varied_waves, expected, stock, monkeypatch):
+    monkeypatch.setenv("VBE_FLOAT32", stock)
     feature = load_feature(f"{name}={models / name}", "cpu")
     assert "failed" not in feature.card.engine
     ours = torch.tensor(np.array(feature.extract(varied_waves)))
     centre = expected.mean(dim=0)  # what all clips share would flatter the cosine
-    assert torch.cosine_similarity(ours, expected).min() >= least_cosine
-    assert torch.cosine_similarity(ours - centre, expected - centre).min() >= least_cosine
+    assert torch.cosine_similarity(ours, expected).min() >= 0.99999
+    assert torch.cosine_similarity(ours - centre, expected - centre).min() >= 0.99999
     np.testing.assert_allclose(ours.norm(dim=1), expected.norm(dim=1), rtol=0.02)
 
 
@@ -49,14 +51,12 @@ def test_the_same_wave_always_gives_the_same_vector(models, name, varied_waves):
     assert np.array_equal(feature.extract([varied_waves[1], shortest_allowed])[1], alone)
 
 
-def test_the_card_tells_weights_and_precisions_apart(models, tmp_path, monkeypatch):
-    monkeypatch.setattr("vbe.models.device.has_native_bf16", lambda: True)
-    fast = load_feature(f"ecapa={models / 'ecapa'}", "cpu").card
-    other = load_feature(f"xvector={models / 'xvector'}", "cpu").card
-    monkeypatch.setattr("vbe.models.device.has_native_bf16", lambda: False)
-    exact = load_feature(f"ecapa={models / 'ecapa'}", "cpu").card
-    assert (fast.source, fast.precision, exact.precision) == ("ecapa", "bfloat16", "float32")
-    assert fast.revision != other.revision
+def test_the_card_tells_weights_and_paths_apart(models, monkeypatch):
+    fast, other = (load_feature(f"{name}={models / name}", "cpu").card for name in ("ecapa", "xvector"))
+    monkeypatch.setenv("VBE_FLOAT32", "1")
+    stock = load_feature(f"ecapa={models / 'ecapa'}", "cpu").card
+    assert (fast.source, fast.precision, stock.precision) == ("ecapa", "float32", "float32")
+    assert fast.revision != other.revision and fast.key != stock.key
 
 
 @pytest.mark.parametrize("names", [("9", "10"), ("2024-01-01+23-00-00+00", "2024-01-02+01-00-00+00")])

@@ -33,7 +33,7 @@ class Accelerated(Extractor, Generic[Network]):
     """An extractor whose network has faster forms. Its `__init__` makes a card, then calls `choose_path`."""
 
     # The mean squared difference from the stock path's trace, as a share of the variance between its rows.
-    tolerance: ClassVar[float] = 1e-3
+    tolerance: ClassVar[float] = 1e-6
     path: str
 
     @abstractmethod

@@ -69,6 +69,9 @@ class Linear(nn.Module):
 class FrameLinear(Linear):
     """For the frames of one clip. oneDNN compiles a kernel for each shape, so idle frames keep those few."""
 
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__(weight, bias, torch.float32)
+
     def forward(self, x: Tensor) -> Tensor:
         frames = x.flatten(0, -2)
         count = len(frames)
@@ -111,7 +114,7 @@ def with_frame_layers(network: nn.Module) -> nn.Module:
     """Swap the linear layers of a float32 network that takes one clip at a time, in place."""
     for name, layer in list(network.named_modules()):
         if isinstance(layer, nn.Linear):
-            network.set_submodule(name, FrameLinear(layer.weight, layer.bias, torch.float32))
+            network.set_submodule(name, FrameLinear(layer.weight, layer.bias))
     return network
 
 

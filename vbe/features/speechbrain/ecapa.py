@@ -21,4 +21,4 @@ class Ecapa(SpeechBrainFeature):
         return load_ecapa(self.checkpoint)
 
     def working_megabytes(self, seconds: float) -> float:
-        return 60 + seconds * (3.6 if self.card.precision == "bfloat16" else 7)
+        return 60 + 7 * seconds

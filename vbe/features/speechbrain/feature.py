@@ -13,7 +13,7 @@ import numpy as np
 from vbe.errors import InputError
 from vbe.features.base import Feature
 from vbe.models.base import ModelCard
-from vbe.models.device import fastest_precision, torch_engine
+from vbe.models.device import torch_engine
 from vbe.models.fast_paths import STOCK, Accelerated
 from vbe.models.weights import Weights, file_hash, hub_folder, source_name
 
@@ -44,7 +44,7 @@ class SpeechBrainFeature(Feature, Accelerated["SpeakerNetwork"]):
     def _describe(self, source: str, device: str, recipe: str) -> None:
         self.device, revision = device, file_hash(self.checkpoint)
         self.card = ModelCard(self.name, source, revision, torch_engine(device), "float32", recipe)
-        self.choose_path(fastest_precision(device), "float32")
+        self.choose_path("float32")
 
     @abstractmethod
     def load_network(self) -> SpeakerNetwork:
@@ -62,7 +62,7 @@ class SpeechBrainFeature(Feature, Accelerated["SpeakerNetwork"]):
         from vbe.features.speechbrain.speedups import speed_up
 
         network = self.load_network().to(self.device)
-        return without_noise(network) if path == STOCK else speed_up(network, path)
+        return without_noise(network) if path == STOCK else speed_up(network)
 
     def _read_records(self) -> None:
         """A training run keeps them one folder above its checkpoints."""
