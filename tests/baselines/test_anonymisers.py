@@ -8,10 +8,10 @@ import soundfile
 import torch
 from scipy.stats import zscore
 from typer.testing import CliRunner
-from vbe.baselines.anonymisers.respeak.recogniser import Recogniser
 
 from vbe.baselines.anonymisers.convert import content, training, vocoder
 from vbe.baselines.anonymisers.convert.decoder import load_decoder
+from vbe.baselines.anonymisers.hub import RECOGNISER
 from vbe.baselines.anonymisers.respeak import Respeaker, synthesiser
 from vbe.baselines.registry import load_baseline
 from vbe.baselines.writing import write_baseline
@@ -20,6 +20,7 @@ from vbe.errors import InputError, ModelUnavailable
 from vbe.features.dvector import DVector
 from vbe.features.f0.intonation import find_intonation
 from vbe.sample import SPEECH
+from vbe.utility.ctc import Ctc
 from vbe.utility.words import normalise
 
 CLIP = SPEECH / "synthetic02/synthetic02_01.opus"
@@ -33,7 +34,7 @@ def speech():
 
 @pytest.fixture(scope="module")
 def recognise():
-    return Recogniser()
+    return Ctc(RECOGNISER, "cpu").words
 
 
 def run(name, wave, seed=0):
