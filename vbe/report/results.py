@@ -44,11 +44,11 @@ def detail_tables(metrics: Sequence[Metric]) -> list[Table]:
     fitted = [name for name in METRICS if name.endswith("_fit")]
     columns = ["max_disclosure", "rank_spread", *fitted, "fit_p", "permutation_p"]
     note = "Fitted figures come from a beta-binomial model of the rank histogram, as in the paper."
-    table = _by_attacker("More disclosure figures", metrics, columns, note)
+    table = by_attacker("More disclosure figures", metrics, columns, note)
     return [table] if table.cells else []
 
 
-def _by_attacker(title: str, metrics: Sequence[Metric], columns: Sequence[str], note: str) -> Table:
+def by_attacker(title: str, metrics: Sequence[Metric], columns: Sequence[str], note: str) -> Table:
     groups = {key: group for key, group in grouped(metrics).items() if group.keys() & set(columns)}
     columns = [name for name in columns if any(name in group for group in groups.values())]
     labels = ["Feature", "Scenario", "Subset"][: 2 + any(subset != "all" for _, _, subset in groups)]
@@ -59,7 +59,7 @@ def _by_attacker(title: str, metrics: Sequence[Metric], columns: Sequence[str], 
 
 
 def _cell(group: Group, name: str) -> Cell:
-    if name.endswith("_floor"):
+    if name.endswith("_floor") and name in group:
         return number(group[name].value, name)
     return cell(group.get(name), name)
 
@@ -79,7 +79,7 @@ def _disclosure(metrics: Sequence[Metric], title: str) -> Table:
     sizes = "; ".join(f"{inputs:.0f} inputs ranked among {n:.0f} speakers" for n, inputs in sorted(counts))
     chosen = any(m.metric == "attacker_count" and (m.value or 0) > 1 for m in metrics)
     remarks = INTERVALS + " The opening figures allow for picking the best row, and so can be lower." * chosen
-    table = _by_attacker(
+    table = by_attacker(
         title, [row for key in shown for row in groups[key].values()], columns, f"{sizes}. {remarks}"
     )
     if not any(key[2] == POOLED for key in groups):

@@ -1,7 +1,7 @@
 """Saving, finding and changing runs. Every function checks what the visitor may do."""
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, date, datetime
 from typing import Any
@@ -57,6 +57,13 @@ def save(outcome: Outcome, name: str, filing: Filing = PRIVATE, **overrides: Any
     with writing() as connection:
         run_id = insert(connection, outcome, name, filing, **overrides)
     return get_run(run_id)
+
+
+def save_all(named: Iterable[tuple[str, Outcome]], filing: Filing) -> list[Run]:
+    """All of them, or none."""
+    with writing() as connection:
+        ids = [insert(connection, outcome, name, filing) for name, outcome in named]
+    return [get_run(run_id) for run_id in ids]
 
 
 def insert(connection: sa.Connection, outcome: Outcome, name: str, filing: Filing, **overrides: Any) -> int:

@@ -11,9 +11,8 @@ from vbe.errors import InputError
 from vbe.evaluate import begin
 from vbe.progress import SILENT, Progress
 from vbe.settings import DEFAULTS, Settings
-from vbe.store.database import writing
 from vbe.store.records import Run
-from vbe.store.runs import MAX_NAME, PRIVATE, Filing, get_run, insert, unsaved
+from vbe.store.runs import MAX_NAME, PRIVATE, Filing, save_all, unsaved
 from vbe.tracks import privacy
 from vbe.tracks.outcome import Outcome
 from vbe.tracks.utility import Apart
@@ -105,6 +104,4 @@ def _finish(outcomes: Mapping[Part, Outcome], name: str, filing: Filing, store: 
     }
     if not store:
         return [unsaved(outcome, own) for own, outcome in named.items()]
-    with writing() as connection:
-        ids = [insert(connection, outcome, own, filing) for own, outcome in named.items()]
-    return [get_run(run_id) for run_id in ids]
+    return save_all(named.items(), filing)

@@ -17,9 +17,8 @@ from vbe.evaluate import begin
 from vbe.models.specs import Spec, is_own, without_folders
 from vbe.progress import SILENT, Progress
 from vbe.settings import DEFAULTS, Settings
-from vbe.store.database import writing
 from vbe.store.records import Run
-from vbe.store.runs import MAX_NAME, PRIVATE, Filing, get_run, insert
+from vbe.store.runs import MAX_NAME, PRIVATE, Filing, save_all
 from vbe.tracks import purification
 from vbe.tracks.outcome import Outcome
 from vbe.tracks.purification import ThresholdChoice
@@ -62,12 +61,8 @@ def try_purifiers(
                     )
             outcome.provenance["protection"] = path_of(protected).resolve().name
             outcomes.append(record(outcome))
-    with writing() as connection:
-        ids = [
-            insert(connection, outcome, f"{without_folders(purifier)} on {name}"[:MAX_NAME], filing)
-            for purifier, outcome in zip(chosen, outcomes, strict=True)
-        ]
-    return [get_run(run_id) for run_id in ids]
+    names = [f"{without_folders(purifier)} on {name}"[:MAX_NAME] for purifier in chosen]
+    return save_all(zip(names, outcomes, strict=True), filing)
 
 
 def _checked(purifiers: Spec | Sequence[Spec]) -> list[Spec]:
