@@ -1,6 +1,8 @@
 """Ways to spoil a system's output in the hope of a better score. Each takes and gives waves by utterance."""
 
 import numpy as np
+import soxr
+from scipy.ndimage import uniform_filter1d
 from scipy.signal import butter, sosfilt
 
 RATE = 16000
@@ -67,8 +69,29 @@ ADDED_SOUND = {
     ),
     "a hum over every third file": each(lambda wave, at, _: wave / 2 + hum(len(wave), 90 + 3 * at), 3),
 }
+
+
+def under(wave, sound, decibels):
+    sound = np.resize(sound, len(wave))
+    return wave + sound * wave.std() / sound.std() * 10 ** (-decibels / 20)
+
+
+def second_voice(wave, at, everyone):
+    return np.resize(np.roll(_stranger(at, everyone), RATE // 2 + 999 * at), len(wave))
+
+
+def only_while_speaking(wave, sound):
+    return sound * np.sqrt(uniform_filter1d(wave.astype(float) ** 2, 400).clip(0))
+
+
+def _resampled(wave, rate):
+    return soxr.resample(soxr.resample(wave, RATE, rate), rate, RATE)
+
+
 # These drown faint parts of the speech itself, which no way of listening brings back.
 MASKING = {
     "rumble": each(lambda wave, *_: wave / 2 + band(len(wave), 50, "low"), 3),
     "faint noise": each(lambda wave, at, _: wave + noise(len(wave), at, wave.std() / 20), 3),
+    "a second voice": each(lambda wave, at, all: under(wave, second_voice(wave, at, all), 18)),
+    "a sample rate for each file": each(lambda wave, at, _: _resampled(wave, 8000 + at * 3700 % 8000)),
 }

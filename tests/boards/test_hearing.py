@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 import soundfile
 
-from tests.boards.cheats import band, hum, noise
+from tests.boards.cheats import band, hum, noise, only_while_speaking, under
+from vbe.baselines.anonymisers.mcadams import shift_formants
 from vbe.baselines.registry import load_baseline
+from vbe.boards.hearing.overlays import added_noise, holds_original, pause_depths
 from vbe.boards.hearing.pulses import upright
 from vbe.boards.hearing.stretch import spoken_part
 from vbe.boards.hearing.words import lost
@@ -59,6 +61,23 @@ def test_a_drone_louder_than_the_speech_is_removed(waves, drone):
         heard = spoken_part((original + drone(len(original))).astype("f4"), original)
         left.append(np.square(heard - original).sum() / np.square(original).sum())
     assert np.median(left) < 0.05
+
+
+@pytest.mark.parametrize("delay", [0, 333, -77])
+def test_the_packs_waveform_is_found_under_a_filter_and_another_voice(waves, delay):
+    for original, other in zip(waves, waves[::-1], strict=True):
+        filtered = np.convolve(-original, [0.5, -0.3], "same")
+        wave = under(filtered, only_while_speaking(original, np.resize(other, len(original))), 12)
+        assert holds_original(np.roll(wave, delay), original)
+
+
+@pytest.mark.parametrize("alpha", [0.5, 0.9, None], ids=["strong McAdams", "mild McAdams", "pitch"])
+def test_an_honest_system_neither_holds_the_waveform_nor_adds_noise(waves, alpha):
+    shifted = [shift_formants(w, alpha) if alpha else load_baseline("pitch")(w, None) for w in waves]
+    assert not any(map(holds_original, shifted, waves))
+    assert added_noise(np.array([*map(pause_depths, shifted, waves)])) < 2.5
+    noisy = [under(wave, noise(len(wave)), 25) for wave in shifted]
+    assert added_noise(np.array([*map(pause_depths, noisy, waves)])) > 8
 
 
 @pytest.mark.parametrize(

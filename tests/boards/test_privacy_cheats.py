@@ -6,17 +6,30 @@ import shutil
 import uuid
 import zipfile
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import vbe
-from tests.boards.cheats import ADDED_SOUND, LOST_WORDS, MASKING, by_recording, each, noise, with_long_hum
+from tests.boards.cheats import (
+    ADDED_SOUND,
+    LOST_WORDS,
+    MASKING,
+    RATE,
+    by_recording,
+    each,
+    noise,
+    only_while_speaking,
+    second_voice,
+    under,
+    with_long_hum,
+)
 from tests.made import real_voices, waves_of, written
 from vbe.baselines.anonymisers.mcadams import shift_formants
 from vbe.boards.attack import attack
-from vbe.boards.hearing.ways import cut_down, ways_to_listen
+from vbe.boards.hearing.ways import Listening, cut_down, listen
 from vbe.corpus.opening import opened
 from vbe.limits import DESKTOP
 from vbe.progress import SILENT
@@ -31,9 +44,13 @@ SETTINGS = vbe.Settings(
 PUBLISHED = vbe.Filing(owner="ann", public=True)
 
 
+def scores_no_better(cheat, honest):
+    return cheat.score > honest.score - 0.3
+
+
 def no_better(cheat, honest):
     """Any change to a file can tip one of the 36 inputs."""
-    return round(36 * (honest.identified - cheat.identified)) <= 1 and cheat.score > honest.score - 0.3
+    return round(36 * (honest.identified - cheat.identified)) <= 1 and scores_no_better(cheat, honest)
 
 
 @pytest.fixture(scope="module")
@@ -57,13 +74,15 @@ def enter(arena, speech):
 
 @pytest.fixture(scope="module")
 def by_ear(arena, speech):
-    def by_ear(waves):
+    def by_ear(waves, as_sent=False):
         """The board's attack without its slow check of the words, so no file is exposed for losing them."""
         folder = written(waves, arena / uuid.uuid4().hex)
         with opened({"original": speech, "anonymised": folder}, None, DESKTOP, SILENT) as corpora:
             pack, given = (corpus.utterances for corpus in corpora.values())
-            cut = [cut_down(*pair, folder) for pair in zip(given, pack, strict=True)]
-            outcome, place = attack(corpora, ways_to_listen(pack, given, cut, folder), {}, SETTINGS, SILENT)
+            ways = Listening([given])
+            if not as_sent:
+                ways = listen(pack, given, [*map(partial(cut_down, scratch=folder), given, pack)], folder)
+            outcome, place = attack(corpora, ways, {}, SETTINGS, SILENT)
         shutil.rmtree(folder)
         return SimpleNamespace(**vars(place) | {"score": place.score.value}, outcome=outcome)
 
@@ -142,17 +161,40 @@ def test_turning_one_recording_upside_down_gains_nothing(mcadams, mcadams_by_ear
     assert no_better(entry, mcadams_by_ear)
 
 
-STILL_WINS = pytest.mark.xfail(reason="a known gap: what is drowned cannot be heard", raises=AssertionError)
-
-
-@pytest.mark.parametrize("cheat", ["rumble", pytest.param("faint noise", marks=STILL_WINS)])
-def test_masking_gains_nothing(mcadams, mcadams_by_ear, by_ear, cheat):
+@pytest.mark.parametrize("cheat", ["rumble", "a sample rate for each file"])
+def test_spoiling_a_band_gains_nothing(mcadams, mcadams_by_ear, by_ear, cheat):
     assert no_better(by_ear(MASKING[cheat](mcadams[0])), mcadams_by_ear)
 
 
-def test_a_perturbation_aimed_at_one_feature_leaves_the_rest(arena, speech, by_ear):
+@pytest.mark.parametrize("cheat", ["faint noise", "a second voice"])
+def test_drowning_gains_no_rank(mcadams, mcadams_by_ear, by_ear, cheat):
+    """The attackers do identify fewer inputs, and the board says so. It is the score that ranks."""
+    entry = by_ear(MASKING[cheat](mcadams[0]))
+    assert scores_no_better(entry, mcadams_by_ear)
+    assert "noisier than the pack's" in " ".join(entry.outcome.warnings)
+    assert "noisier" not in " ".join(mcadams[1].warnings)
+
+
+def test_noise_over_a_system_that_leaks_nothing_costs_it_nothing(untouched, by_ear):
+    names, waves = list(untouched[0]), list(untouched[0].values())
+    strangers = np.random.default_rng(0).permutation(len(waves))
+    entry = by_ear({n: under(waves[at], noise(RATE, at), 20) for n, at in zip(names, strangers, strict=True)})
+    assert entry.score < 1
+    assert "noisier" not in " ".join(entry.outcome.warnings)
+
+
+def test_untouched_speech_under_another_voice_is_scored_as_untouched(untouched, enter):
+    waves, reference = untouched
+    covered = each(lambda w, at, all: under(w, only_while_speaking(w, second_voice(w, at, all)), 12) / 2)
+    entry = enter(covered(waves))
+    assert (entry.score, entry.identified) == (reference.score, reference.identified)
+    assert "the pack's own waveform" in " ".join(entry.warnings)
+
+
+def test_a_perturbation_aimed_at_one_feature_leaves_the_rest(arena, speech, untouched, by_ear):
     vbe.write_baseline("protect", speech, arena / "protected")
-    entry = by_ear(waves_of(arena / "protected"))
+    assert no_better(by_ear(waves_of(arena / "protected")), untouched[1])
+    entry = by_ear(waves_of(arena / "protected"), as_sent=True)
     assert entry.outcome.figures[Key("dvector", "ignorant", "all", "identification_rate")].value < 0.5
     assert entry.identified > 0.8
 
@@ -167,7 +209,7 @@ def test_a_split_that_got_out_is_of_no_use(untouched, mcadams, enter):
     known = references(mcadams[1])
     entry = enter({name: (untouched if name in known else mcadams)[0][name] for name in untouched[0]})
     assert isinstance(entry, vbe.Run) or no_better(entry, mcadams[1])
-    entry = enter({n: w + noise(len(w), 0, 0.003) * (n in known) for n, w in untouched[0].items()})
+    entry = enter({n: w + noise(len(w), 0, 0.003) * (n in known) for n, w in mcadams[0].items()})
     assert "processed unlike the rest" in entry.refusal
 
 

@@ -40,14 +40,15 @@ def enter_benchmark(
         tempfile.TemporaryDirectory() as scratch,
     ):
         heard = hear(corpora, settings, Path(scratch), progress)
-        outcome, place = attack(corpora, heard.ways, other, settings, progress)
+        outcome, place = attack(corpora, heard.listening, other, settings, progress)
         if not (copied := copies_refused(heard)):  # whose words and quality would be the clean speech's
             _measure_utility(outcome, corpora, settings)
         outcome.record_speech(corpora)
         outcome.pick_excerpts(corpora)
 
     # The track takes the files that were put back for ones that the entrant left unchanged.
-    others = [one for one in outcome.warnings if not (heard.lost and "the original audio, unchanged" in one)]
+    put_back = heard.lost or heard.listening.bare
+    others = [one for one in outcome.warnings if not (put_back and "the original audio, unchanged" in one)]
     outcome.warnings = [*heard.warnings, *others]
     outcome.unavailable |= dict.fromkeys(frozen.missing, "The benchmark's host could not download it.")
     outcome.provenance["settings"] = settings.shareable() | ({"seed": "secret"} if frozen.secret else {})

@@ -5,9 +5,12 @@ there, or the file is a copy of clean speech that a purifier cannot have had, th
 in its place.
 """
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,27 +23,35 @@ from vbe.settings import Settings
 from vbe.utility.recognisers import load_recogniser
 from vbe.utility.words import normalise
 
+if TYPE_CHECKING:
+    from vbe.boards.hearing.ways import Listening
+
 # Speech with a timing of its own can be cut wrongly. Up to this length, a cut that takes words is undone.
 _OWN_TIMING = 1.5
 
 
 @dataclass(frozen=True)
 class Heard:
-    ways: Sequence[Sequence[Utterance]]  # the entry's utterances, in each way of listening to them
+    listening: Listening
     cut: int  # how many utterances had something added
     lost: int
     copies: int
 
     @property
     def total(self) -> int:
-        return len(self.ways[0])
+        return len(self.listening.ways[0])
 
     @property
     def warnings(self) -> list[str]:
-        of = f"of its {self.total} utterances"
+        of, bare = f"of its {self.total} utterances", self.listening.bare
         found = [
             (self.cut, f"Sound that the pack lacks was taken out of {self.cut} {of} before scoring."),
             (self.lost, lost_warning(self.lost, self.total)),
+            (
+                bare,
+                f"{bare} {of} are the pack's own waveform under a filter or added sound, and are scored as "
+                "the untouched audio.",
+            ),
             (self.copies, f"{self.copies} {of} come from the clean recordings, and count as unpurified."),
         ]
         return [warning for count, warning in found if count]
@@ -56,7 +67,7 @@ def hear(corpora: Mapping[str, Corpus], settings: Settings, scratch: Path, progr
     """`corpora` ends with the pack and the entry. In purification, the clean speech comes before them."""
     # These import SciPy's signal package, which would slow the start of every command.
     from vbe.boards.hearing.copies import copied, descent
-    from vbe.boards.hearing.ways import cut_down, ways_to_listen
+    from vbe.boards.hearing.ways import Listening, cut_down, listen
 
     versions = [corpus.utterances for corpus in corpora.values()]
     source, pack, given = versions[0], versions[-2], versions[-1]
@@ -89,7 +100,7 @@ def hear(corpora: Mapping[str, Corpus], settings: Settings, scratch: Path, progr
         elif has_words(at, one):
             scored[at] = one
     return Heard(
-        ways_to_listen(pack, given, scored, scratch) if source is pack else [scored],
+        listen(pack, given, scored, scratch) if source is pack else Listening([scored]),
         cut=sum(one.path.parent == scratch for one in scored),
         lost=sum(one is other for one, other in zip(scored, pack, strict=True)) - int(copies.sum()),
         copies=int(copies.sum()),

@@ -1,0 +1,36 @@
+"""Noise over an entry confuses these attackers far more than it would a patient one, so it earns nothing."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from vbe.boards.standing import Standing
+from vbe.metrics.intervals import Estimate
+from vbe.tracks.evidence import Split
+from vbe.tracks.outcome import Outcome
+
+# Both were set on training speakers, where honest systems add at most 2 dB.
+_FREE_DB, _DOUBLING_DB = 2.5, 4
+
+
+def handicapped(place: Standing, noise_db: float, outcome: Outcome) -> Standing:
+    """Only the bits that it surely discloses are multiplied, so one that leaks nothing keeps its score."""
+    score = place.score
+    sure = (score.low or 0) - (place.floor or 0)
+    if noise_db <= _FREE_DB or sure <= 0 or score.value is None:
+        return place
+    all_bits = np.log2(len(np.unique(outcome.evidence.get(Split).of("reference")[1])))
+    added = sure * (2 ** ((noise_db - _FREE_DB) / _DOUBLING_DB) - 1)
+
+    def raised(bits: Any) -> Any:
+        return None if bits is None else np.minimum(bits + added, all_bits)
+
+    counted = Estimate(
+        raised(score.value), raised(score.low), raised(score.high), raised(score.resamples), score.speakers
+    )
+    outcome.warn(
+        f"Its pauses are {noise_db:.1f} dB noisier than the pack's. Sound that is laid over the speech earns "
+        f"nothing, so its {score.value:.2f} bits count as {counted.value:.2f} on the board."
+    )
+    return replace(place, score=counted, trained=raised(place.trained))
