@@ -1,5 +1,7 @@
 """The vbe command. Its modules import the core only when a command runs, so that help is instant."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -42,6 +44,7 @@ def _options(_: bool = typer.Option(False, "--version", callback=_version, help=
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or Python spends seconds on its way out, collecting torch's objects
     try:
         app(prog_name="vbe")
     except SystemExit as leaving:
