@@ -4,23 +4,19 @@ On x86 they call oneDNN, with the weights laid out once. torch would lay them ou
 call MKL, which on AMD processors has under half the speed. Elsewhere torch's own products serve.
 """
 
-import math
 import platform
 from dataclasses import dataclass
 from functools import cached_property
 
 import torch
-from scipy.linalg import hadamard
 from torch import Tensor, nn
-from torch.nn.functional import linear, pad
+from torch.nn.functional import leaky_relu_, linear, pad
 
 from vbe.models.fast_paths import STOCK
+from vbe.models.rows import ZERO, rounded, softmax
 
 _USUAL_ROWS = 256
 _ROW_MULTIPLE = 16
-_MIXED_CHANNELS = 32
-_MIXING = torch.tensor(hadamard(_MIXED_CHANNELS) / math.sqrt(_MIXED_CHANNELS), dtype=torch.float32)
-_LARGEST, _ZERO = 127, 128  # of a byte
 
 
 @dataclass(frozen=True)
@@ -39,22 +35,21 @@ class Products:
         return self.path != STOCK and _has_onednn(self.device)
 
     def linear(self, weight: Tensor, bias: Tensor | None) -> nn.Module:
-        return Int8Linear(weight, bias) if "int8" in self.path else self.unrounded(weight, bias)
-
-    def unrounded(self, weight: Tensor, bias: Tensor | None) -> "Linear":
-        """Never in int8."""
+        if "int8" in self.path:
+            return Int8Linear(weight, bias)
         return Linear(weight, bias, self.dtype, stock=self.path == STOCK)
 
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-        """Attention among matrices of `dtype`, for queries that are already scaled."""
-        product = _product if self.by_onednn else linear
-        return product(product(queries, keys, bias).softmax(-1), values.T, None)
+        """Attention among matrices of `dtype` by oneDNN, for queries that are already scaled."""
+        return _product(softmax(_product(queries, keys, bias)), values.T, None)
 
 
 class Linear(nn.Module):
     """Computes and answers in `dtype`."""
 
-    def __init__(self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype, stock: bool = False) -> None:
+    def __init__(
+        self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype = torch.float32, stock: bool = False
+    ) -> None:
         super().__init__()
         self.weight = weight.detach().to(dtype)
         self.bias = None if bias is None else bias.detach().to(dtype, copy=True)
@@ -65,19 +60,19 @@ class Linear(nn.Module):
         x = x.to(self.weight.dtype)
         return (_product if self.weight.is_mkldnn else linear)(x, self.weight, self.bias)
 
+    def rectified(self, x: Tensor, slope: float) -> Tensor:
+        """Followed by a leaky ReLU, which oneDNN applies on the way out."""
+        if not self.weight.is_mkldnn:
+            return leaky_relu_(self(x), slope)
+        return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, "leaky_relu", [slope], "")
+
 
 class FrameLinear(Linear):
-    """For the frames of one clip. oneDNN compiles a kernel for each shape, so idle frames keep those few."""
-
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        super().__init__(weight, bias, torch.float32)
+    """For the frames of one clip."""
 
     def forward(self, x: Tensor) -> Tensor:
         frames = x.flatten(0, -2)
-        count = len(frames)
-        if count > 1 and count % _ROW_MULTIPLE:
-            frames = pad(frames, (0, 0, 0, -count % _ROW_MULTIPLE))
-        return super().forward(frames)[:count].unflatten(0, x.shape[:-1])
+        return super().forward(with_idle_rows(frames))[: len(frames)].unflatten(0, x.shape[:-1])
 
 
 class Int8Linear(nn.Module):
@@ -89,25 +84,23 @@ class Int8Linear(nn.Module):
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
-        integers, steps = _rounded(weight)
-        self._weight = torch.ops.onednn.qlinear_prepack(integers, [_USUAL_ROWS, weight.shape[1]])
+        integers, steps = rounded(weight.detach())
+        signed = integers.bitwise_xor_(ZERO).view(torch.int8)
+        self._weight = torch.ops.onednn.qlinear_prepack(signed, [_USUAL_ROWS, weight.shape[1]])
         self._steps, self._zeros = steps.ravel(), torch.zeros(len(weight), dtype=torch.long)
-        self._bias = torch.zeros(len(weight)) if bias is None else bias.detach().clone()
+        self._bias = torch.zeros(len(weight)) if bias is None else bias.detach().to(torch.float32, copy=True)
 
     def forward(self, x: Tensor) -> Tensor:
-        signed, steps = _rounded(x)
-        integers = signed.view(torch.uint8).bitwise_xor_(_ZERO)  # oneDNN has no fast kernel for signed inputs
+        integers, steps = rounded(x)  # unsigned, since oneDNN has no fast kernel for signed inputs
         weight, unscaled = (self._weight, self._steps, self._zeros), (None, 1.0, 0, torch.float32)
-        sums = torch.ops.onednn.qlinear_pointwise(integers, 1.0, _ZERO, *weight, *unscaled, "none", [], "")
+        sums = torch.ops.onednn.qlinear_pointwise(integers, 1.0, ZERO, *weight, *unscaled, "none", [], "")
         return torch.addcmul(self._bias, sums, steps, out=sums)
 
 
-def _rounded(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """The rotated rows as integers, and for each the value of one step."""
-    mixed = _product(rows.float().reshape(-1, _MIXED_CHANNELS), _MIXING, None).view(rows.shape)
-    largest = torch.maximum(mixed.amax(dim=-1, keepdim=True), mixed.amin(dim=-1, keepdim=True).neg_())
-    steps = largest.clamp_(min=1e-20).div_(_LARGEST)
-    return mixed.div_(steps).round_().to(torch.int8), steps
+def with_idle_rows(frames: Tensor) -> Tensor:
+    """oneDNN compiles a kernel for each shape, and these keep the shapes few."""
+    idle = -len(frames) % _ROW_MULTIPLE
+    return pad(frames, (0, 0, 0, idle)) if idle and len(frames) > 1 else frames
 
 
 def with_frame_layers(network: nn.Module) -> nn.Module:

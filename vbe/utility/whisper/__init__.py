@@ -24,7 +24,7 @@ from vbe.utility.whisper.pieces import cut_at_pauses
 if TYPE_CHECKING:
     from vbe.utility.whisper.decoding import Transcriber
 
-ROWS = 8  # windows decoded together
+ROWS = 16  # windows decoded together
 _SIZE = re.compile(r"(tiny|base|small|medium)(\.en)?|large(-v[123]|-v3-turbo)?|turbo")
 # openai-whisper's names, where the hub has others. The hub's whisper-large is the first version.
 _HUB_SIZES = {"large": "large-v3", "large-v1": "large", "turbo": "large-v3-turbo"}

@@ -35,7 +35,7 @@ class Transcriber:
             num_languages=99 + max(vocabulary - _ENGLISH_ONLY_VOCABULARY - 1, 0),
             language=language,
         )
-        self._never = torch.zeros(vocabulary, device=network.device)
+        self._never = torch.zeros(vocabulary)
         self._never[list(tokenizer.non_speech_tokens)] = -torch.inf
         self._never[tokenizer.eot + 1 : tokenizer.timestamp_begin] = -torch.inf
         self._not_first = [*tokenizer.encode(" "), tokenizer.eot]
@@ -95,7 +95,7 @@ class Transcriber:
             Hypothesis(e.seconds, self._english, no_speech[i], tokenizer.eot) for i, e in enumerate(encodings)
         ]
         for position in range(len(prompt), len(network.decoder.positional_embedding)):
-            logits = network.logits(states[:, -1])
+            logits = network.logits(states[:, -1]).cpu()
             tokens = [tokenizer.eot] * self._rows
             for i, row in enumerate(rows):
                 if not row.finished:

@@ -6,10 +6,14 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, scaled_dot_product_attention
+from whisper.audio import N_FRAMES
 from whisper.model import MultiHeadAttention
 
-from vbe.models.products import Linear, Products
+from vbe.models.products import Products
+from vbe.models.rows import MIXED_CHANNELS
 
+WINDOW_FRAMES = N_FRAMES // 2
+ROWS_IN_USE, _STACKED = "rows in use", "stacked"  # keys of the decoder's cache
 _FRAMES_AT_ONCE = 256  # what is made of them fits the processor's cache
 _TOKENS_AHEAD = 32  # room made at once for keys and values, which saves copying them at every token
 
@@ -61,8 +65,8 @@ class EncoderAttention(_SelfAttention):
             return self.merge(scaled_dot_product_attention(query, key, value, mask[None]))
         # On AMD processors, plain products beat torch's fused kernel.
         mixed = torch.empty_like(x).unflatten(2, (self.n_head, -1)).transpose(1, 2)
-        for head, results in zip(projected[:, 0].unbind(1), mixed[0], strict=True):
-            queries, keys, values = head.to(mask.dtype).contiguous()
+        for head, results in zip(projected[:, 0].to(mask.dtype).unbind(1), mixed[0], strict=True):
+            queries, keys, values = head.contiguous()
             queries *= queries.shape[1] ** -0.5
             for start in range(0, len(queries), _FRAMES_AT_ONCE):
                 rows = slice(start, start + _FRAMES_AT_ONCE)
@@ -71,19 +75,21 @@ class EncoderAttention(_SelfAttention):
 
 
 class TextAttention(_SelfAttention):
-    """Attention of the newest tokens to all tokens so far."""
+    """Attention of the newest tokens to all tokens so far. Rows past the last one in use are skipped."""
 
     def forward(self, x: Tensor, mask: None, kv_cache: dict) -> tuple[Tensor, None]:
-        projected = self.project(x).float()
+        used = kv_cache[ROWS_IN_USE]
+        projected = self.project(x)[:, :used].float()
         query, new = projected[0], projected[1:]
         kept, start = kv_cache.get(self, (new[..., :0, :], 0))
-        end = start + x.shape[1]
+        kept, end = kept[:, :used], start + x.shape[1]
         if end > kept.shape[-2]:
             kept = pad(kept, (0, 0, 0, _TOKENS_AHEAD))
         kept[..., start:end, :] = new
         kv_cache[self] = kept, end
         key, value = kept[..., :end, :]
-        return self.merge(scaled_dot_product_attention(query, key, value, is_causal=not start))
+        heads = scaled_dot_product_attention(query, key, value, is_causal=not start)
+        return self.merge(pad(heads, (0, 0, 0, 0, 0, 0, 0, len(x) - used)))
 
 
 class AudioAttention(nn.Module):
@@ -108,13 +114,32 @@ class AudioAttention(nn.Module):
         heads, width, _ = self.to_frames.shape
         queries = self.query(x).to(self.to_frames.dtype).view(-1, heads, width).transpose(0, 1)
         rows = (queries @ self.to_frames).transpose(0, 1).reshape(len(x), -1, x.shape[2]).contiguous()
-        for at, window in enumerate(windows):  # the other rows are spare
-            if window is not None:
-                score, mix = kv_cache.get(at) or kv_cache.setdefault(at, self._products_with(window))
-                rows[at] = mix(score(rows[at]).softmax(-1))
+        rows = (self._all_at_once if x.is_cuda else self._one_by_one)(rows, windows, kv_cache)
         values = rows.view(-1, heads, x.shape[2]).transpose(0, 1) @ self.from_frames
         return self.out(values.transpose(0, 1).reshape(x.shape)), None
 
-    def _products_with(self, window: Encoding) -> tuple[Linear, Linear]:
-        frames = window.frames[0]
-        return self.products.unrounded(frames, window.log_counts), self.products.unrounded(frames.T, None)
+    def _all_at_once(self, rows: Tensor, windows: Sequence[Encoding | None], cache: dict) -> Tensor:
+        """A GPU waits on each call. All windows are padded to one length, so none affects another."""
+        if _STACKED not in cache:
+            frames = rows.new_zeros(len(rows), WINDOW_FRAMES, rows.shape[2])
+            log_counts = rows.new_full((len(rows), 1, WINDOW_FRAMES), torch.finfo(rows.dtype).min)
+            for at, window in enumerate(filter(None, windows)):
+                length = len(window.log_counts)
+                frames[at, :length], log_counts[at, 0, :length] = window.frames[0], window.log_counts
+            cache[_STACKED] = frames, log_counts
+        frames, log_counts = cache[_STACKED]
+        return torch.baddbmm(log_counts, rows, frames.mT).softmax(-1) @ frames
+
+    def _one_by_one(self, rows: Tensor, windows: Sequence[Encoding | None], cache: dict) -> Tensor:
+        for at, window in enumerate(windows):  # the other rows are spare
+            if window is not None:
+                score, mix = cache.get(at) or cache.setdefault(at, self._products_with(window))
+                rows[at] = mix(score(rows[at]).softmax(-1))
+        return rows
+
+    def _products_with(self, window: Encoding) -> tuple[nn.Module, nn.Module]:
+        """The frames' mean cancels in the scores and passes through the mix, so it need take no digits."""
+        mean, idle = window.frames[0].float().mean(dim=0), -len(window.log_counts) % MIXED_CHANNELS
+        frames = pad(window.frames[0] - mean, (0, 0, 0, idle))
+        log_counts = pad(window.log_counts, (0, idle), value=-torch.inf)
+        return self.products.linear(frames, log_counts), self.products.linear(frames.T, mean)

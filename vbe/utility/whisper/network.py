@@ -10,14 +10,21 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 from torch.nn.functional import gelu
-from whisper.audio import HOP_LENGTH, N_FRAMES, N_SAMPLES, SAMPLE_RATE, log_mel_spectrogram
+from whisper.audio import HOP_LENGTH, N_SAMPLES, SAMPLE_RATE, log_mel_spectrogram
 from whisper.model import AudioEncoder, ResidualAttentionBlock, TextDecoder
 
 from vbe.errors import ModelUnavailable
 from vbe.models.products import Products
-from vbe.utility.whisper.layers import AudioAttention, EncoderAttention, Encoding, InBlocks, TextAttention
+from vbe.utility.whisper.layers import (
+    ROWS_IN_USE,
+    WINDOW_FRAMES,
+    AudioAttention,
+    EncoderAttention,
+    Encoding,
+    InBlocks,
+    TextAttention,
+)
 
-WINDOW_FRAMES = N_FRAMES // 2
 FRAME_SAMPLES = 2 * HOP_LENGTH
 MARGIN_FRAMES = 25  # at least this much padding after the speech is kept in full
 EDGE_FRAMES = 4  # at the end of the window, kept in full
@@ -79,6 +86,7 @@ class Network(nn.Module):
     def read(self, tokens: Tensor, position: int, windows: Sequence[Encoding | None], cache: dict) -> Tensor:
         """The decoder's state after each of `tokens`, which follow the `position` tokens in `cache`."""
         decoder = self.decoder
+        cache[ROWS_IN_USE] = 1 + max(at for at, window in enumerate(windows) if window is not None)
         x = decoder.token_embedding(tokens) + decoder.positional_embedding[position:][: tokens.shape[1]]
         for block in decoder.blocks:
             x = block(x, windows, kv_cache=cache)
@@ -117,8 +125,6 @@ class Network(nn.Module):
 
     def _swap_layers(self, block: ResidualAttentionBlock) -> None:
         products = self.products
-        if block.cross_attn and products.dtype == torch.bfloat16:  # for so few rows, int8 is no faster
-            products = Products("bfloat16", self.device)
         block.attn = (TextAttention if block.cross_attn else EncoderAttention)(block.attn, products)
         block.cross_attn = block.cross_attn and AudioAttention(block.cross_attn, products)
         first, last = (products.linear(layer.weight, layer.bias) for layer in block.mlp[::2])
