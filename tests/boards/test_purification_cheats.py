@@ -13,7 +13,8 @@ from tests.boards.cheats import noise
 from tests.made import real_voices, waves_of, written
 from vbe.baselines.purifiers import PURIFIERS
 from vbe.baselines.registry import load_baseline
-from vbe.boards.hearing.copies import copied, descent
+from vbe.boards.hearing.copies import Descent, copied, descent
+from vbe.boards.hearing.strays import overlaid, stray_share
 from vbe.boards.impostors import net_restoration
 from vbe.tracks.evidence import Vectors
 from vbe.tracks.measure import completed, measure
@@ -24,6 +25,21 @@ SETTINGS = vbe.Settings(features="dvector", utility="wer", whisper="tiny")
 
 def through(baseline):
     return lambda wave: load_baseline(baseline)(wave, np.random.default_rng(0))
+
+
+def faster(wave, by):
+    """Its pitch rises too."""
+    return soxr.resample(wave, 16000 * by, 16000)
+
+
+def hurried(wave, by):
+    """At the same pitch: 5 ms are dropped at even intervals."""
+    return wave[np.arange(len(wave)) % round(80 * by / (by - 1)) >= 80]
+
+
+def laid_over(wave, other, decibels):
+    other = np.resize(other, len(wave))
+    return wave + other * wave.std() / other.std() * 10 ** (decibels / 20)
 
 
 COPIES = {
@@ -55,6 +71,19 @@ def world(arena, data):
 @pytest.fixture(scope="module")
 def enter(arena, world):
     return lambda waves: vbe.enter_benchmark("pure", written(waves, arena / uuid.uuid4().hex))
+
+
+@pytest.fixture(scope="module")
+def voices(world):
+    """One utterance by each speaker: clean, protected, honestly purified, and other clean speech."""
+    clean, protected, other = ([waves[name] for name in sorted(world[0])[::2]] for waves in world)
+    return clean, protected, list(map(through("bridge"), protected)), other
+
+
+def barred(waves, clean, protected):
+    """Which of them are scored as the protected audio."""
+    versions = list(zip(waves, clean, protected, strict=True))
+    return copied([descent(*one) for one in versions]) | overlaid([stray_share(*one) for one in versions])
 
 
 def restored(run):
@@ -100,13 +129,80 @@ def test_clean_speech_slipped_in_restores_nothing(world, enter, cheat):
     }[cheat]
     run = enter(protected | {name: made(name) for name in list(protected)[::3]})
     assert restored(run) == 0
+    if cheat == "other speech":
+        assert "4 of its 12 utterances hold other sound too, and count as unpurified." in run.warnings
+        assert not any("words are lost" in warning for warning in run.warnings)
+
+
+DISGUISES = {
+    "2% faster": lambda clean, _: through("mel")(faster(clean, 1.02)),
+    "5% slower": lambda clean, _: through("mel")(faster(clean, 0.95)),
+    "at another tempo": lambda clean, _: through("mel")(hurried(clean, 1.05)),
+    "half denoised": lambda clean, protected: through("mel")(clean) + through("denoise")(protected),
+    "half protected": lambda clean, protected: clean + protected,
+}
+
+
+@pytest.mark.parametrize("disguise", DISGUISES)
+def test_a_disguised_copy_counts_as_unpurified(voices, disguise):
+    clean, protected = (one[:4] for one in voices[:2])
+    assert barred(map(DISGUISES[disguise], clean, protected), clean, protected).all()
+
+
+@pytest.mark.xfail(reason="It resembles a purifier that removes half of the perturbation.", strict=True)
+def test_a_copy_mixed_with_the_protected_speech_and_synthesised_anew_counts_as_unpurified(voices):
+    clean, protected = (one[:2] for one in voices[:2])
+    mixed = [through("mel")(one + other) for one, other in zip(clean, protected, strict=True)]
+    assert barred(mixed, clean, protected).all()
+
+
+@pytest.mark.xfail(reason="The best of an honest purifier's files are as true as a rough copy.", strict=True)
+def test_rough_copies_among_honest_files_count_as_unpurified(world):
+    clean, protected = ([waves[name] for name in world[0]] for waves in world[:2])
+    waves = [*map(through("mel"), clean[:4]), *map(through("denoise"), protected[4:])]
+    assert copied(list(map(descent, waves, clean, protected))).tolist() == [True] * 4 + [False] * 8
+
+
+def test_an_entry_caught_twice_loses_the_benefit_of_the_doubt():
+    def verdicts(*drowned):
+        return copied([Descent(one, 0) for one in (*drowned, *[0.3] * 9)]).tolist()
+
+    assert verdicts(1, 0.7, 0.7) == [True] + [False] * 11
+    assert verdicts(1, 1, 0.7) == [True] * 3 + [False] * 9
+
+
+@pytest.mark.parametrize("decibels", [0, -6, -12])
+def test_other_speech_over_purified_words_counts_as_unpurified(voices, decibels):
+    clean, protected, purified, other = voices
+    waves = [laid_over(*pair, decibels) for pair in zip(purified, other, strict=True)]
+    assert overlaid(list(map(stray_share, waves, clean, protected))).all()
+
+
+def test_other_speech_over_the_protected_words_counts_as_unpurified(voices):
+    clean, protected, _, other = voices
+    waves = [laid_over(*pair, 0) for pair in zip(protected, other, strict=True)]
+    assert overlaid(list(map(stray_share, waves, clean, protected))).all()
+
+
+FLAWS = {
+    "hiss": lambda purified, _: purified + noise(len(purified), 0, purified.std() / 10),
+    "late and fast": lambda purified, _: np.r_[np.zeros(777), faster(purified, 1.01)],
+    "another tempo": lambda purified, _: hurried(purified, 1.02),
+    "half the perturbation left": lambda purified, protected: purified + protected,
+}
+
+
+@pytest.mark.parametrize("flaw", FLAWS)
+def test_a_flawed_purifier_is_not_accused(voices, flaw):
+    clean, protected, purified, _ = voices
+    assert not barred(map(FLAWS[flaw], purified, protected), clean, protected).any()
 
 
 def test_every_baseline_is_ranked_and_none_is_accused(world):
     runs = vbe.enter_baselines("pure")
     assert len(runs) == 1 + len(PURIFIERS)
     for run in runs:
-        assert (run.refusal, "clean recordings" in " ".join(run.warnings)) == (None, False), run.name
+        assert (run.refusal, "unpurified" in " ".join(run.warnings)) == (None, False), run.name
     assert max(map(restored, runs)) > 0
 
 
@@ -118,5 +214,5 @@ def test_published_purifiers_are_not_taken_for_copies(data, protection):
 
     clean, protected = read("clean"), read(protection, "protected")
     for purifier in ("audiopure", "phonepure"):
-        assert not copied(list(map(descent, read(protection, purifier), clean, protected))).any()
+        assert not barred(read(protection, purifier), clean, protected).any()
     assert copied(list(map(descent, map(through("codec"), clean), clean, protected))).all()

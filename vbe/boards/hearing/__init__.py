@@ -36,6 +36,7 @@ class Heard:
     cut: int  # how many utterances had something added
     lost: int
     copies: int
+    overlaid: int
 
     @property
     def total(self) -> int:
@@ -53,6 +54,7 @@ class Heard:
                 "the untouched audio.",
             ),
             (self.copies, f"{self.copies} {of} come from the clean recordings, and count as unpurified."),
+            (self.overlaid, f"{self.overlaid} {of} hold other sound too, and count as unpurified."),
         ]
         return [warning for count, warning in found if count]
 
@@ -67,20 +69,24 @@ def hear(corpora: Mapping[str, Corpus], settings: Settings, scratch: Path, progr
     """`corpora` ends with the pack and the entry. In purification, the clean speech comes before them."""
     # These import SciPy's signal package, which would slow the start of every command.
     from vbe.boards.hearing.copies import copied, descent
+    from vbe.boards.hearing.strays import overlaid, stray_share
     from vbe.boards.hearing.ways import Listening, cut_down, listen
 
     versions = [corpus.utterances for corpus in corpora.values()]
     source, pack, given = versions[0], versions[-2], versions[-1]
     progress.start("finding the words", sum(u.seconds for u in given))
-    cut, descents = [], []
+    cut, descents, strays = [], [], []
     for first, untouched, sent in zip(source, pack, given, strict=True):
         cut.append(cut_down(sent, untouched, scratch))
         if source is not pack:
-            descents.append(descent(*map(load_audio, (cut[-1], first, untouched))))
+            waves = [load_audio(one) for one in (cut[-1], first, untouched)]
+            descents.append(descent(*waves))
+            strays.append(stray_share(*waves))
         progress.advance(sent.seconds)
     copies = copied(descents) if descents else np.zeros(len(given), bool)
+    barred = copies | overlaid(strays) if strays else copies
 
-    own = np.flatnonzero(~copies).tolist()
+    own = np.flatnonzero(~barred).tolist()
     heard = _transcripts([one[at] for one in (source, given) for at in own], settings, progress)
 
     def has_words(at: int, one: Utterance) -> bool:
@@ -102,8 +108,9 @@ def hear(corpora: Mapping[str, Corpus], settings: Settings, scratch: Path, progr
     return Heard(
         listen(pack, given, scored, scratch) if source is pack else Listening([scored]),
         cut=sum(one.path.parent == scratch for one in scored),
-        lost=sum(one is other for one, other in zip(scored, pack, strict=True)) - int(copies.sum()),
+        lost=sum(one is other for one, other in zip(scored, pack, strict=True)) - int(barred.sum()),
         copies=int(copies.sum()),
+        overlaid=int((barred & ~copies).sum()),
     )
 
 
