@@ -75,6 +75,15 @@ def test_scores_that_are_all_alike_disclose_nothing():
     assert found["singling_out"].value == pytest.approx(found["singling_out_floor"].value, abs=0.02)
 
 
+@pytest.mark.parametrize("extreme", [-1e6, 1e6])
+def test_an_extreme_score_does_not_hide_linkability(extreme):
+    matrix = (scores := table(3)).rows(slice(None)).copy()
+    matrix[0, :2] = extreme
+    spoilt = Scores(scores.own, scores.references, matrix.__getitem__)
+    plain, found = (linkability(all_trials(one))["linkability"].value for one in (scores, spoilt))
+    assert found == pytest.approx(plain, abs=0.02) and plain > 0.7
+
+
 @pytest.mark.parametrize("shift", [0, 2, 3.5, 30])
 def test_singling_out_agrees_with_a_literal_simulation(shift):
     scores, random, isolated = table(shift, 20, 10), np.random.default_rng(5), []
