@@ -11,7 +11,7 @@ from tests.made import voices
 from vbe.errors import InputError, ModelUnavailable, VbeError
 from vbe.features.dvector import DVector
 from vbe.models import device, memory
-from vbe.models.device import has_int8, has_native_bf16, passed_over_gpu, resolve_device
+from vbe.models.device import has_native_bf16, integer_precision, passed_over_gpu, resolve_device
 from vbe.models.extraction import extract
 
 NO_KERNEL = "CUDA error: no kernel image is available for execution on the device"
@@ -101,19 +101,22 @@ def test_on_a_gpu_the_budget_follows_its_memory_too(gpu):
 
 
 @pytest.mark.parametrize(
-    ("flags", "environment", "bfloat16", "int8"),
+    ("flags", "environment", "bfloat16", "integers"),
     [
-        ("avx512vnni avx512bf16", {}, True, True),
-        ("avx512vnni avx512bf16", {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE_VNNI"}, False, True),
-        ("avx512vnni avx512bf16", {"DNNL_MAX_CPU_ISA": "avx2"}, False, False),
-        ("avx512vnni avx512bf16", {"VBE_FLOAT32": "1"}, False, False),
-        ("avx2 avxvnni", {}, False, True),
-        ("neon dotprod bf16", {}, False, False),
+        ("avx2 avx512vnni avx512bf16", {}, True, "int8"),
+        ("avx2 avx512vnni avx512bf16", {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE_VNNI"}, False, "int8"),
+        ("avx2 avx512vnni avx512bf16", {"DNNL_MAX_CPU_ISA": "avx2"}, False, "int7"),
+        ("avx2 avx512vnni avx512bf16", {"VBE_FLOAT32": "1"}, False, ""),
+        ("avx2 avxvnni", {}, False, "int8"),
+        ("avx2", {}, False, "int7"),
+        ("neon dotprod bf16", {}, False, ""),
     ],
 )
-def test_precisions_follow_the_processor_and_the_environment(monkeypatch, flags, environment, bfloat16, int8):
+def test_precisions_follow_the_processor_and_the_environment(
+    monkeypatch, flags, environment, bfloat16, integers
+):
     monkeypatch.setattr(device, "processor_flags", lambda: frozenset(flags.split()))
     monkeypatch.setattr(device, "sys", SimpleNamespace(platform="linux"))
     for name in ("ONEDNN_MAX_CPU_ISA", "DNNL_MAX_CPU_ISA", "VBE_FLOAT32"):
         monkeypatch.setenv(name, environment.get(name, ""))
-    assert (has_native_bf16(), has_int8()) == (bfloat16, int8)
+    assert (has_native_bf16(), integer_precision()) == (bfloat16, integers)

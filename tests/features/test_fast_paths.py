@@ -45,7 +45,7 @@ def test_a_path_that_differs_a_little_is_not_used_and_the_card_says_so(spec, mon
 
 def test_a_path_that_differs_gives_way_to_the_next(monkeypatch):
     monkeypatch.setattr(whisper, "fastest_precision", lambda device: "float32+int8")
-    monkeypatch.setattr(products, "Int8Linear", lambda w, bias: products.Linear(0.9 * w, bias, torch.float32))
+    monkeypatch.setattr(products, "Int8Linear", lambda w, bias, _: products.Linear(0.9 * w, bias))
     card = whisper.Whisper("tiny", device="cpu").card
     assert (card.engine, card.precision) == ("torch-cpu after float32+int8 failed the check", "float32")
 

@@ -1,4 +1,5 @@
 import json
+import os
 import pickle
 import shutil
 import subprocess
@@ -18,20 +19,21 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor
 from vbe.corpus.audio import load_audio
 from vbe.corpus.speech import Utterance
 from vbe.errors import InputError, ModelUnavailable
-from vbe.models.device import has_int8
+from vbe.models.device import integer_precision
 from vbe.models.products import Int8Linear
+from vbe.models.rows import softmax
 from vbe.models.weights import hub_folder
 from vbe.utility import whisper
 from vbe.utility.whisper import Whisper
 from vbe.utility.whisper.hypothesis import Hypothesis
-from vbe.utility.whisper.layers import Encoding
+from vbe.utility.whisper.layers import AudioAttention, Encoding
 from vbe.utility.whisper.network import thinned_window
 from vbe.utility.whisper.pieces import cut_at_pauses
 from vbe.utility.words import normalise
 
 TINY = "openai/whisper-tiny"
 SECOND = 16_000
-NEEDS_INT8 = pytest.mark.skipif(not has_int8(), reason="this processor has no VNNI")
+NEEDS_INT8 = pytest.mark.skipif(integer_precision() != "int8", reason="this processor has no VNNI")
 
 
 @pytest.fixture(scope="module")
@@ -149,6 +151,35 @@ def test_one_huge_channel_leaves_int8_digits_for_the_others():
     assert (Int8Linear(weight, torch.ones(64))(x) - expected).std() < 0.04 * expected.std()  # unmixed, 0.14
 
 
+@NEEDS_INT8
+def test_seven_bit_weights_do_not_overflow_without_vnni():
+    code = (
+        "import torch; from vbe.models.products import Int8Linear\n"
+        "x = torch.zeros(16, 64); x[:, ::32] = 1  # rotated, every channel is at its largest\n"
+        "print(*(Int8Linear(x, None, bits)(x).mean().round(decimals=2).item() for bits in (7, 8)))"
+    )
+    capped = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    seven, eight = map(float, subprocess.check_output([sys.executable, "-c", code], env=capped).split())
+    assert seven == 2 != eight
+
+
+@torch.inference_mode()
+def test_a_gpus_way_of_attending_to_all_windows_at_once_gives_the_same(tiny, clips, monkeypatch):
+    transcriber = tiny.build("float32")
+    encodings = [transcriber._network.encode(w, thin=True) for w in list(clips.values())[:2]]
+    expected = transcriber._decode(encodings, False)
+    monkeypatch.setattr(AudioAttention, "_one_by_one", AudioAttention._all_at_once)
+    for found, one in zip(transcriber._decode(encodings, False), expected, strict=True):
+        assert found.log_probabilities == pytest.approx(one.log_probabilities, abs=1e-3)
+
+
+def test_the_compiled_softmax_is_as_true_as_bfloat16_allows():
+    scores = (torch.randn(9, 333, generator=torch.Generator().manual_seed(0)) * 9).bfloat16()
+    scores[0], scores[1], scores[2, 5:] = scores[0] - 300, scores[1] + 300, -torch.inf
+    expected = scores.double().softmax(-1)
+    assert torch.allclose(softmax(scores).double(), expected, rtol=0.005, atol=1e-20)
+
+
 def test_a_fault_of_the_device_is_not_blamed_on_the_file(tiny, monkeypatch):
     def full(*arguments, **options):
         raise torch.OutOfMemoryError("CUDA out of memory.")
@@ -210,7 +241,7 @@ def test_thinning_keeps_all_speech_and_accounts_for_every_frame(samples):
 
 def test_the_card_tells_models_languages_and_precisions_apart(tiny, small, without_bfloat16):
     assert (small.card.source, tiny.card.engine) == ("openai/whisper-small", "torch-cpu")
-    assert small.card.engine == "torch-cpu" and ("int8" in small.card.precision) == has_int8()
+    assert small.card.engine == "torch-cpu" and small.card.precision.endswith(integer_precision())
     assert "thinned" in small.card.recipe and "whole" in tiny.card.recipe
     assert Whisper("tiny", "de").card.key != Whisper("tiny", "en").card.key
     assert Whisper("tiny").card.precision == "float32"

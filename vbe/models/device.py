@@ -64,10 +64,12 @@ def has_native_bf16() -> bool:
     return allowed and "avx512bf16" in processor_flags()
 
 
-def has_int8() -> bool:
-    """True on x86 with VNNI. The older instructions for 8-bit products overflow."""
-    allowed = not exact_only() and instruction_cap() not in ("SSE41", "AVX", "AVX2", "AVX512_CORE")
-    return allowed and not processor_flags().isdisjoint({"avx512vnni", "avxvnni"})
+def integer_precision() -> str:
+    """For a network's weights on x86, or empty. Without VNNI, sums of two 8-bit products would overflow."""
+    if exact_only() or instruction_cap() in ("SSE41", "AVX") or "avx2" not in processor_flags():
+        return ""
+    vnni = not processor_flags().isdisjoint({"avx512vnni", "avxvnni"})
+    return "int8" if vnni and instruction_cap() not in ("AVX2", "AVX512_CORE") else "int7"
 
 
 def fastest_precision(device: str) -> str:

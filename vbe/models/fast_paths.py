@@ -11,6 +11,7 @@ from typing import ClassVar, Generic, TypeVar
 import numpy as np
 
 from vbe import __version__
+from vbe.cores import cores
 from vbe.corpus.audio import SAMPLE_RATE, load_audio
 from vbe.corpus.speech import Utterance
 from vbe.files import replacing
@@ -70,7 +71,7 @@ class Accelerated(Extractor, Generic[Network]):
         return path
 
     def _first_sound(self, paths: Sequence[str]) -> str:
-        prepare_torch()
+        prepare_torch(cores())
         waves = sample_waves()
         expected = self.trace(self.build(STOCK), waves)
         for path in paths:

@@ -35,8 +35,8 @@ class Products:
         return self.path != STOCK and _has_onednn(self.device)
 
     def linear(self, weight: Tensor, bias: Tensor | None) -> nn.Module:
-        if "int8" in self.path:
-            return Int8Linear(weight, bias)
+        if bits := self.path.partition("+int")[2]:
+            return Int8Linear(weight, bias, int(bits))
         return Linear(weight, bias, self.dtype, stock=self.path == STOCK)
 
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
@@ -82,9 +82,9 @@ class Int8Linear(nn.Module):
     rotation, which spreads each channel over its neighbours and cancels in the product.
     """
 
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None, weight_bits: int = 8) -> None:
         super().__init__()
-        integers, steps = rounded(weight.detach())
+        integers, steps = rounded(weight.detach(), 2 ** (weight_bits - 1) - 1)
         signed = integers.bitwise_xor_(ZERO).view(torch.int8)
         self._weight = torch.ops.onednn.qlinear_prepack(signed, [_USUAL_ROWS, weight.shape[1]])
         self._steps, self._zeros = steps.ravel(), torch.zeros(len(weight), dtype=torch.long)

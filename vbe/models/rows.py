@@ -14,11 +14,11 @@ LARGEST, ZERO = 127, 128  # of a byte
 compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
 
 
-def rounded(rows: Tensor) -> tuple[Tensor, Tensor]:
+def rounded(rows: Tensor, largest: int = LARGEST) -> tuple[Tensor, Tensor]:
     """Each row turned by a Hadamard rotation and rounded to bytes, and the value of one step in each."""
     values = rows.float().contiguous().numpy()
     integers, steps = np.empty(values.shape, np.uint8), np.empty((*values.shape[:-1], 1), np.float32)
-    _round(values.reshape(steps.size, -1), integers.reshape(steps.size, -1), steps.ravel())
+    _round(values.reshape(steps.size, -1), largest, integers.reshape(steps.size, -1), steps.ravel())
     return torch.from_numpy(integers), torch.from_numpy(steps)
 
 
@@ -31,7 +31,7 @@ def softmax(scores: Tensor) -> Tensor:
 
 
 @compiled
-def _round(rows: np.ndarray, integers: np.ndarray, steps: np.ndarray) -> None:
+def _round(rows: np.ndarray, largest: int, integers: np.ndarray, steps: np.ndarray) -> None:
     row, spare = np.empty(rows.shape[1], np.float32), np.empty(rows.shape[1], np.float32)
     for at in range(len(rows)):
         _sums_and_differences(rows[at], row)
@@ -41,7 +41,7 @@ def _round(rows: np.ndarray, integers: np.ndarray, steps: np.ndarray) -> None:
         top = np.int32(1 << 28)  # the bits of a tiny number; sizes compare as their bits do
         for i in range(len(row)):
             top = max(top, np.int32(np.float32(row[i]).view(np.int32) & 0x7FFFFFFF))
-        gain = np.float32(LARGEST) / np.int32(top).view(np.float32)
+        gain = np.float32(largest) / np.int32(top).view(np.float32)
         for i in range(len(row)):
             integers[at, i] = np.int32(row[i] * gain + np.float32(ZERO + 0.5))
         steps[at] = MIXED_CHANNELS**-0.5 / gain

@@ -17,7 +17,7 @@ from vbe.corpus.audio import load_audio, require_unchanged
 from vbe.corpus.speech import Utterance
 from vbe.errors import InputError, VbeError
 from vbe.models.base import Extractor
-from vbe.models.device import has_int8, has_native_bf16
+from vbe.models.device import has_native_bf16, integer_precision
 from vbe.models.memory import naming_shortage, working_budget
 from vbe.models.torch_settings import borrowing_torch
 from vbe.progress import Progress
@@ -104,7 +104,12 @@ def _run_packed(packed: bytes, batch: Batch) -> list[np.ndarray]:
         if not utterance.path.exists():
             raise InputError(f"A worker cannot see {utterance.path}: put the audio on a disk that all share.")
     extractor = _unpack(packed)
-    for precision, here in (("bfloat16", has_native_bf16()), ("int8", has_int8())):
+    integers = integer_precision()
+    for precision, here in {
+        "bfloat16": has_native_bf16(),
+        "int8": integers == "int8",
+        "int7": integers,
+    }.items():
         if precision in extractor.card.precision and not here:
             raise InputError(
                 f"A worker has no {precision}, unlike this machine: run again with VBE_FLOAT32=1."

@@ -12,7 +12,7 @@ import numpy as np
 
 from vbe.errors import InputError, ModelUnavailable
 from vbe.models.base import ModelCard
-from vbe.models.device import fastest_precision, has_int8, resolve_device, torch_engine
+from vbe.models.device import fastest_precision, integer_precision, resolve_device, torch_engine
 from vbe.models.fast_paths import Accelerated
 from vbe.models.torch_settings import prepare_torch
 from vbe.models.weights import Weights, file_hash, hub_folder, source_name
@@ -41,7 +41,7 @@ _MEASURED = ("1d7734884874f1a1513ed9aa760a4f8e97aaa02fd6d93a3a85d27b2ae9ca596b",
 class Whisper(Accelerated["Transcriber"]):
     """`source` is a size such as tiny, a hub id, or a folder in the hub's layout."""
 
-    tolerance = 0.01  # sound int8 gives about 0.003
+    tolerance = 0.01  # sound int8 gives about 0.002
     weights = Weights("openai/whisper-small", "Apache-2.0", _FILES)
 
     def __init__(self, source: str | None = None, language: str = "en", device: str = "auto") -> None:
@@ -68,8 +68,8 @@ class Whisper(Accelerated["Transcriber"]):
             recipe=f"5, greedy, {language}, {'thinned' if self._thin else 'whole'} padding",
         )
         fastest = fastest_precision(self.device)
-        int8 = self._thin and self.device == "cpu" and has_int8()
-        self.choose_path(f"{fastest}+int8" if int8 else fastest, fastest, "float32")
+        integers = self._thin and self.device == "cpu" and integer_precision()
+        self.choose_path(f"{fastest}+{integers}" if integers else fastest, fastest, "float32")
 
     def extract(self, waves: Sequence[np.ndarray]) -> list[np.ndarray]:
         prepare_torch()
@@ -102,9 +102,8 @@ def how_it_decodes(card: Mapping[str, str]) -> str:
     thinned = "The padding to 30 s is thinned to one frame in five, weighted in attention. " * (
         "thinned" in card["recipe"]
     )
-    rounded = "Weights and their inputs are rounded to 8 bits in some layers. " * (
-        "int8" in card["precision"]
-    )
+    bits = card["precision"].partition("+int")[2]
+    rounded = f"In most layers, weights are rounded to {bits} bits and their inputs to 8. " * bool(bits)
     return (
         f"{thinned}{rounded}"
         "There is no temperature fallback, and a clip over 30 s is cut at pauses. A window gives "
