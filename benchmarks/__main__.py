@@ -12,9 +12,9 @@ from pathlib import Path
 
 import benchmarks
 from benchmarks import targets
+from benchmarks.doors import DOORS
 from benchmarks.harness import Case, Workspace, measure
 from benchmarks.modes import MODES, mode
-from benchmarks.much_audio import DOORS
 from benchmarks.report import HEADER, describe_machine, format_row
 from benchmarks.speech import KINDS, build_speech
 from vbe.features.registry import FEATURES
@@ -67,7 +67,7 @@ def main() -> int:
         "--models", nargs="+", choices=(*FEATURES, *UTILITY_OPTIONS), default=["dvector"], help="for audio"
     )
     parser.add_argument(
-        "--doors", nargs="+", choices=DOORS, default=list(DOORS), help="for audio; default: all"
+        "--doors", nargs="+", choices=DOORS, default=list(DOORS), help="for audio and works; default: all"
     )
     options = parser.parse_args()
     names = options.only.split(",")

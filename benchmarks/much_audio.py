@@ -1,20 +1,16 @@
-"""Each model through each interface, on 20 clips, on the test set, and on ten times that."""
+"""Each model, and each larger piece of work, through each interface on little and on much audio."""
 
-import json
-import os
 import shutil
-import subprocess
-import sys
-import time
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
-import psutil
 import soundfile
 
 from benchmarks import features
+from benchmarks.doors import DOORS, Job
 from benchmarks.harness import Workspace, in_new_process
+from benchmarks.scale import write_vectors
 from benchmarks.targets import Process, Result, new_home, python
 from vbe.corpus.audio import SAMPLE_RATE, load_audio
 from vbe.corpus.reading import find_speech
@@ -22,21 +18,50 @@ from vbe.metrics.definitions import UTILITY_OPTIONS
 
 Choices = dict[str, str]  # fields of vbe.Settings
 
-_API = """
-import json, sys, vbe
-vbe.evaluate_privacy(sys.argv[1], settings=vbe.Settings(**json.loads(sys.argv[2])))
-"""
+_PLAIN = {"features": "f0", "utility": "none"}  # so that the time is the baseline's
+_WRITE = "import sys, vbe; vbe.write_baseline(*sys.argv[1:])"
 
 
 def much_audio(workspace: Workspace) -> Iterator[Result]:
     sizes = [_copies(workspace, *size) for size in (("few", 10, 1), ("once", None, 1), ("tenfold", None, 10))]
     for model in workspace.models:
-        choices = _choices(model, workspace)
+        jobs = [Job("privacy", speech, _choices(model, workspace)) for speech in sizes]
         for door in workspace.doors:
-            _, once, tenfold = runs = [DOORS[door](new_home(workspace), speech, choices) for speech in sizes]
-            measured = " / ".join(f"{run.seconds:.1f}" for run in runs) + f" s, {tenfold.megabytes:.0f} MB"
-            passed = tenfold.seconds <= 11 * once.seconds and tenfold.megabytes < 4000  # a tenth is noise
-            yield Result(f"{model} by the {door}: 20 clips / all / tenfold", measured, "linear, 4 GB", passed)
+            yield _growth(f"{model} by the {door}: 20 clips / all / tenfold", DOORS[door], jobs, workspace)
+
+
+def works(workspace: Workspace) -> Iterator[Result]:
+    each = max(round(20 * workspace.scale), 4)
+    sizes = [_copies(workspace, f"works{copies}", each, copies) for copies in (1, 10)]
+    vectors = [write_vectors(new_home(workspace), speakers, 24, 256) for speakers in (40, 400)]
+    attack, clips = _PLAIN | {"features": features.default_features(workspace)}, f"{2 * each} clips"
+    for (work, size), jobs in {
+        ("every metric", "960 vectors"): [Job("embeddings", file) for file in vectors],
+        ("the default attack", clips): [Job("privacy", speech, attack) for speech in sizes],
+        **{
+            (f"a study of {' and '.join(names)}", clips): [Job("study", one, _PLAIN, names) for one in sizes]
+            for names in (("mcadams", "pitch"), ("convert",), ("respeak",))
+        },
+    }.items():
+        for door in workspace.doors:
+            yield _growth(f"{work} by the {door}: {size} / tenfold", DOORS[door], jobs, workspace)
+    # The app runs it only together with all the other purifiers.
+    for door, command in {"CLI": ("-m", "vbe", "baseline"), "API": ("-c", _WRITE)}.items():
+        if door in workspace.doors:
+            yield _growth(
+                f"bridge by the {door}: {clips} / tenfold", partial(_bridge, command), sizes, workspace
+            )
+
+
+def _bridge(command: Sequence[str], home: Path, speech: Path) -> Process:
+    return python(home, *command, "bridge", speech, home / "purified")
+
+
+def _growth(work: str, run: Callable[..., Process], sizes: Sequence[object], workspace: Workspace) -> Result:
+    *_, once, tenfold = runs = [run(new_home(workspace), size) for size in sizes]
+    measured = " / ".join(f"{one.seconds:.1f}" for one in runs) + f" s, {tenfold.megabytes:.0f} MB"
+    passed = tenfold.seconds <= 11 * once.seconds and tenfold.megabytes < 4000  # a tenth is noise
+    return Result(work, measured, "linear, 4 GB", passed)
 
 
 def _choices(model: str, workspace: Workspace) -> Choices:
@@ -46,39 +71,6 @@ def _choices(model: str, workspace: Workspace) -> Choices:
         in_new_process(prepare, workspace)
         model = f"{model}={workspace.kept / model}"
     return {"features": model, "utility": "none"}
-
-
-def _by_cli(home: Path, speech: Path, choices: Choices) -> Process:
-    return python(
-        home, "-m", "vbe", "privacy", speech, *(f"--{key}={value}" for key, value in choices.items())
-    )
-
-
-def _by_api(home: Path, speech: Path, choices: Choices) -> Process:
-    return python(home, "-c", _API, speech, json.dumps(choices))
-
-
-def _by_app(home: Path, speech: Path, choices: Choices) -> Process:
-    """From the upload of a tar to the job's end. The memory is the app's and its worker's together."""
-    from gradio_client import Client, handle_file
-
-    command, environment = [sys.executable, "-m", "space"], os.environ | {"VBE_HOME": str(home)}
-    with psutil.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as app:
-        try:
-            url = next(line for line in app.stdout if line.startswith("vbe is at")).split()[3]
-            client = Client(url, token=False, verbose=False, analytics_enabled=False)
-            began, peak = time.perf_counter(), 0
-            files = {"anonymised": handle_file(f"{speech}.tar")}
-            job_id = client.predict("privacy", "benchmark", files, {}, choices, api_name="/submit")
-            while (job := client.predict(job_id, api_name="/job"))["active"]:
-                with suppress(psutil.NoSuchProcess):
-                    peak = max(peak, sum(one.memory_info().rss for one in (app, *app.children())))
-                time.sleep(0.5)
-        finally:
-            app.kill()
-    if job["error"]:
-        raise RuntimeError(job["error"])
-    return Process(time.perf_counter() - began, peak / 1e6, "")
 
 
 def _copies(workspace: Workspace, name: str, at_each_end: int | None, copies: int) -> Path:
@@ -98,5 +90,4 @@ def _copies(workspace: Workspace, name: str, at_each_end: int | None, copies: in
     return folder
 
 
-DOORS = {"CLI": _by_cli, "API": _by_api, "app": _by_app}
-TARGETS = {"audio": much_audio}
+TARGETS = {"audio": much_audio, "works": works}

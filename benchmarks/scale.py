@@ -24,13 +24,13 @@ def start_up(workspace: Workspace) -> Iterator[Result]:
     first, again = python(home, *command), python(home, *command)
     measured = f"{again.seconds:.2f} s, after {first.seconds:.0f} s the first time"
     yield Result("a repeated run on 2 x 960 clips, without utility", measured, "5 s", again.seconds < 5)
-    small = python(home, *VBE, "privacy", "--embeddings", _vectors(home, 40, 24, 256))
+    small = python(home, *VBE, "privacy", "--embeddings", write_vectors(home, 40, 24, 256))
     yield Result("960 vectors, 40 references", str(small), "about 1 s", small.seconds < 1.5)
 
 
 def many_vectors(workspace: Workspace) -> Iterator[Result]:
     home = new_home(workspace)
-    path = in_new_process(_vectors, home, 5000, 21, 256)
+    path = in_new_process(write_vectors, home, 5000, 21, 256)
     run = python(home, *VBE, "privacy", "--embeddings", path, "--references", 1)
     passed = run.seconds < 30 and run.megabytes < 2000
     yield Result("100,000 inputs against 5,000 references, 256 values each", str(run), "30 s, 2 GB", passed)
@@ -41,7 +41,7 @@ def many_runs(workspace: Workspace) -> Iterator[Result]:
         yield Result(f"{name}, of {STORED_RUNS:,} runs", f"{1000 * seconds:.0f} ms", "200 ms", seconds < 0.2)
 
 
-def _vectors(folder: Path, speakers: int, each: int, length: int) -> Path:
+def write_vectors(folder: Path, speakers: int, each: int, length: int) -> Path:
     random, own = np.random.default_rng(0), np.repeat(np.arange(speakers), each)
     embedding = random.normal(size=(speakers, length))[own] + 2.5 * random.normal(size=(len(own), length))
     ids = np.array([f"u{n:06}" for n in range(len(own))])
@@ -57,7 +57,7 @@ def _time_queries(home: Path) -> dict[str, float]:
     from vbe.store.database import writing
     from vbe.store.runs import ANYONE
 
-    model = vbe.evaluate_embeddings(_vectors(home, 40, 24, 4))
+    model = vbe.evaluate_embeddings(write_vectors(home, 40, 24, 4))
     files, random = list(vbe.get_evidence(model.id, embeddings=False).files())[1:], np.random.default_rng(0)
     details = {"warnings": [], "unavailable": {}, "provenance": model.provenance}
     with writing() as connection:
