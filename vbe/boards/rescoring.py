@@ -22,8 +22,8 @@ from vbe.tracks.split import Label
 from vbe.tracks.utility import measure_utility
 
 _AGAIN = (
-    "Scored again from what an earlier release stored, so it is heard only as it was sent. Its run "
-    "keeps the figures that it had."
+    "Scored again from what an earlier release stored, so it is heard only as it was sent, and was not "
+    "checked for added sound. Its run keeps the figures that it had."
 )
 
 
