@@ -145,7 +145,8 @@ def test_a_failure_over_a_name_that_is_not_utf8_is_recorded(submit, monkeypatch)
 
 @pytest.mark.parametrize(("visitor", "kept"), [(ANN, False), (HOST, True)])
 def test_only_the_hosts_own_speech_stays_in_the_cache(submit, monkeypatch, tmp_path, visitor, kept):
-    def extract(*_):
+    def extract(*stage, start=worker.JobProgress.start):
+        start(*stage)
         Cache(tmp_path.name).put("abc", np.ones(3))
         assert Cache(tmp_path.name).get("abc") is not None
 
