@@ -10,12 +10,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from vbe.corpus.speech import Utterance
 from vbe.models.device import has_native_bf16
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -125,7 +123,7 @@ def measure(case: Case, workspace: Workspace, sets: Sets, warm_up: Utterance) ->
         yield Row(case, kind, sum(u.seconds for u in utterances), best, peers[best], ours, agreement)
 
 
-def in_new_process(function: Callable[..., T], *arguments: Any) -> T:
+def in_new_process[T](function: Callable[..., T], *arguments: Any) -> T:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         return process.submit(function, *arguments).result()
 

@@ -129,5 +129,5 @@ def remembered(key: Hashable, draw: Callable[[], str]) -> Markup:
 
 
 @lru_cache(maxsize=64)
-def _slot(_key: Hashable) -> "tuple[threading.Lock, list[Markup]]":
+def _slot(_key: Hashable) -> tuple[threading.Lock, list[Markup]]:
     return threading.Lock(), []

@@ -27,7 +27,7 @@ class Limits:
     table_bytes: int  # of one table, list or set of vectors, once in memory
     confined: bool  # nothing outside the input may be read, and no message shows where the input lies
 
-    def share(self, inputs: int) -> "Limits":
+    def share(self, inputs: int) -> Limits:
         return replace(self, unpacked_bytes=self.unpacked_bytes // inputs, seconds=self.seconds / inputs)
 
 

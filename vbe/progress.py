@@ -1,7 +1,5 @@
 """How long work reports on itself. The CLI draws bars from this, and a job writes it to its row."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar

@@ -74,10 +74,10 @@ def test_the_packs_waveform_is_found_under_a_filter_and_another_voice(waves, del
 @pytest.mark.parametrize("alpha", [0.5, 0.9, None], ids=["strong McAdams", "mild McAdams", "pitch"])
 def test_an_honest_system_neither_holds_the_waveform_nor_adds_noise(waves, alpha):
     shifted = [shift_formants(w, alpha) if alpha else load_baseline("pitch")(w, None) for w in waves]
-    assert not any(map(holds_original, shifted, waves))
-    assert added_noise(np.array([*map(pause_depths, shifted, waves)])) < 2.5
+    assert not any(map(holds_original, shifted, waves, strict=True))
+    assert added_noise(np.array([*map(pause_depths, shifted, waves, strict=True)])) < 2.5
     noisy = [under(wave, noise(len(wave)), 25) for wave in shifted]
-    assert added_noise(np.array([*map(pause_depths, noisy, waves)])) > 8
+    assert added_noise(np.array([*map(pause_depths, noisy, waves, strict=True)])) > 8
 
 
 @pytest.mark.parametrize(

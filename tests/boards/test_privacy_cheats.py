@@ -81,7 +81,9 @@ def by_ear(arena, speech):
             pack, given = (corpus.utterances for corpus in corpora.values())
             ways = Listening([given])
             if not as_sent:
-                ways = listen(pack, given, [*map(partial(cut_down, scratch=folder), given, pack)], folder)
+                ways = listen(
+                    pack, given, [*map(partial(cut_down, scratch=folder), given, pack, strict=True)], folder
+                )
             outcome, place = attack(corpora, ways, {}, SETTINGS, SILENT)
         shutil.rmtree(folder)
         return SimpleNamespace(**vars(place) | {"score": place.score.value}, outcome=outcome)

@@ -146,7 +146,7 @@ DISGUISES = {
 @pytest.mark.parametrize("disguise", DISGUISES)
 def test_a_disguised_copy_counts_as_unpurified(voices, disguise):
     clean, protected = (one[:4] for one in voices[:2])
-    assert barred(map(DISGUISES[disguise], clean, protected), clean, protected).all()
+    assert barred(map(DISGUISES[disguise], clean, protected, strict=True), clean, protected).all()
 
 
 @pytest.mark.xfail(reason="It resembles a purifier that removes half of the perturbation.", strict=True)
@@ -160,7 +160,9 @@ def test_a_copy_mixed_with_the_protected_speech_and_synthesised_anew_counts_as_u
 def test_rough_copies_among_honest_files_count_as_unpurified(world):
     clean, protected = ([waves[name] for name in world[0]] for waves in world[:2])
     waves = [*map(through("mel"), clean[:4]), *map(through("denoise"), protected[4:])]
-    assert copied(list(map(descent, waves, clean, protected))).tolist() == [True] * 4 + [False] * 8
+    assert (
+        copied(list(map(descent, waves, clean, protected, strict=True))).tolist() == [True] * 4 + [False] * 8
+    )
 
 
 def test_an_entry_caught_twice_loses_the_benefit_of_the_doubt():
@@ -175,13 +177,13 @@ def test_an_entry_caught_twice_loses_the_benefit_of_the_doubt():
 def test_other_speech_over_purified_words_counts_as_unpurified(voices, decibels):
     clean, protected, purified, other = voices
     waves = [laid_over(*pair, decibels) for pair in zip(purified, other, strict=True)]
-    assert overlaid(list(map(stray_share, waves, clean, protected))).all()
+    assert overlaid(list(map(stray_share, waves, clean, protected, strict=True))).all()
 
 
 def test_other_speech_over_the_protected_words_counts_as_unpurified(voices):
     clean, protected, _, other = voices
     waves = [laid_over(*pair, 0) for pair in zip(protected, other, strict=True)]
-    assert overlaid(list(map(stray_share, waves, clean, protected))).all()
+    assert overlaid(list(map(stray_share, waves, clean, protected, strict=True))).all()
 
 
 FLAWS = {
@@ -195,7 +197,7 @@ FLAWS = {
 @pytest.mark.parametrize("flaw", FLAWS)
 def test_a_flawed_purifier_is_not_accused(voices, flaw):
     clean, protected, purified, _ = voices
-    assert not barred(map(FLAWS[flaw], purified, protected), clean, protected).any()
+    assert not barred(map(FLAWS[flaw], purified, protected, strict=True), clean, protected).any()
 
 
 def test_every_baseline_is_ranked_and_none_is_accused(world):
@@ -215,4 +217,4 @@ def test_published_purifiers_are_not_taken_for_copies(data, protection):
     clean, protected = read("clean"), read(protection, "protected")
     for purifier in ("audiopure", "phonepure"):
         assert not barred(read(protection, purifier), clean, protected).any()
-    assert copied(list(map(descent, map(through("codec"), clean), clean, protected))).all()
+    assert copied(list(map(descent, map(through("codec"), clean), clean, protected, strict=True))).all()

@@ -164,4 +164,4 @@ def test_the_front_matter_fits_the_requirements():
     [gradio] = [one for one in needed if one.name == "gradio"]
     assert (FRONT_MATTER["sdk"], FRONT_MATTER["hf_oauth"]) == ("gradio", True)
     assert FRONT_MATTER["sdk_version"] in gradio.specifier
-    assert FRONT_MATTER["python_version"] == "3.11"
+    assert FRONT_MATTER["python_version"] == (ROOT / ".python-version").read_text().strip()

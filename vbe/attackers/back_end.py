@@ -20,7 +20,7 @@ class Labelled:
     recording: np.ndarray  # "" where it is not known
     shifts: np.ndarray | None = None  # how some of the vectors moved when their speech was recorded anew
 
-    def only(self, chosen: np.ndarray) -> "Labelled":
+    def only(self, chosen: np.ndarray) -> Labelled:
         return Labelled(self.vectors[chosen], self.speaker[chosen], self.recording[chosen], self.shifts)
 
 

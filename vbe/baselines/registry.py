@@ -1,7 +1,5 @@
 """The baselines by name. A baseline's libraries are imported only when it is loaded."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial

@@ -111,7 +111,7 @@ def _write(
 
 def _convert_all(
     name: str, jobs: Sequence[tuple[Utterance, Path]], seed: int, **options: float | None
-) -> Generator[Utterance, None, None]:
+) -> Generator[Utterance]:
     """One thread a core. Closing this waits for them, so that none writes after the clean-up."""
     transform = load_baseline(name, **options)
     with borrowing_torch(), threadpool_limits(1, user_api="blas"), ThreadPoolExecutor(cores()) as pool:
@@ -122,7 +122,7 @@ def _convert_all(
 
 def _convert_own(
     spec: Spec, jobs: Sequence[tuple[Utterance, Path]], options: Mapping[str, object]
-) -> Generator[Utterance, None, None]:
+) -> Generator[Utterance]:
     """On the caller's thread, as the user's code need not be safe in several."""
     function, card = load_own(spec)
     function = partial(function, **{key: value for key, value in options.items() if value is not None})

@@ -1,7 +1,5 @@
 """Attacking an entry in each way of listening to it. The board goes by the way that discloses most."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial

@@ -73,4 +73,6 @@ def rescored(
 def _lost(stored: Evidence) -> np.ndarray:
     after, untouched = stored.get(Transcripts, "anonymised"), stored.all(Transcripts).get(("original",))
     before = untouched.hypothesis if untouched else after.reference
-    return np.array([*map(lost, after.reference.tolist(), before.tolist(), after.hypothesis.tolist())])
+    return np.array(
+        [*map(lost, after.reference.tolist(), before.tolist(), after.hypothesis.tolist(), strict=True)]
+    )

@@ -191,7 +191,7 @@ def delete(
     vbe.delete_benchmark(name, with_entries=with_entries)
 
 
-def _announce(made: "vbe.Benchmark") -> None:
+def _announce(made: vbe.Benchmark) -> None:
     print(
         f"Froze {made.name} ({made.description}) with {', '.join(made.models)}; fingerprint "
         f"{made.fingerprint}."

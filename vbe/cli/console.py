@@ -1,7 +1,5 @@
 """The terminal: results on standard output, progress and warnings on standard error."""
 
-from __future__ import annotations
-
 import json
 import time
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Options that several commands share."""
 
-from __future__ import annotations
-
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

@@ -142,7 +142,7 @@ def table(
     )
 
 
-def _report(made: "vbe.Study", fitted: bool, out: Path | None, as_json: bool) -> None:
+def _report(made: vbe.Study, fitted: bool, out: Path | None, as_json: bool) -> None:
     from vbe.cli import console
     from vbe.report.study import study_sections
     from vbe.report.study_exports import study_files

@@ -226,7 +226,7 @@ def _evaluate(
         _print_challenge(runs, context.params["as_json"])
 
 
-def _print_challenge(runs: "list[vbe.Run]", as_json: bool) -> None:
+def _print_challenge(runs: list[vbe.Run], as_json: bool) -> None:
     from vbe.cli import console
     from vbe.report.study import study_sections
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,9 +21,6 @@ from vbe.errors import InputError
 from vbe.files import sha256
 from vbe.limits import HOUR, MAX_UTTERANCE_SECONDS, Limits
 from vbe.progress import Progress
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _PRODUCER = "audio-check-2"  # a change to what counts as a fault needs a new number
 _BATCH = 16
@@ -136,7 +133,9 @@ def _file_hash(path: Path) -> str | OSError:
         return error
 
 
-def _in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[tuple[Item, Result]]:
+def _in_threads[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item]
+) -> Iterator[tuple[Item, Result]]:
     """Hashing, decoding and resampling all release the interpreter's lock."""
     batches = [items[start : start + _BATCH] for start in range(0, len(items), _BATCH)]
     pool = ThreadPoolExecutor(min(cores(), 8))

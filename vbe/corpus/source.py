@@ -80,7 +80,7 @@ class Source:
         """Whether `path` is a file that may be read."""
         try:
             return self.allows(path) and path.is_file()
-        except (OSError, ValueError):  # a list may name anything, even what cannot be a path
+        except OSError, ValueError:  # a list may name anything, even what cannot be a path
             return False
 
     def allows(self, path: Path) -> bool:

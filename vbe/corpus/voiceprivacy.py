@@ -36,7 +36,7 @@ class Part:
 @contextmanager
 def open_tree(
     data: Path, suffix: str, limits: Limits = DESKTOP, progress: Progress = SILENT
-) -> Iterator["Tree"]:
+) -> Iterator[Tree]:
     with open_source(data, limits) as source:
         if source.allows(inner := source.root / "data") and inner.is_dir():
             source = replace(source, path=inner)

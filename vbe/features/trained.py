@@ -1,7 +1,5 @@
 """Trained attackers as features: those that `vbe attacker train` saved, and VoicePrivacy's."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path

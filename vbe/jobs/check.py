@@ -21,7 +21,7 @@ PATIENCE_SECONDS = 45  # a proxy commonly gives up after 60
 AT_ONCE = 3
 
 _lock = threading.Lock()
-_running: dict[Visitor, "subprocess.Popen[bytes]"] = {}
+_running: dict[Visitor, subprocess.Popen[bytes]] = {}
 
 
 @dataclass

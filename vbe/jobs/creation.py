@@ -17,7 +17,7 @@ def create_librispeech(mirror: str = "checked", fallback: str = "", **options: A
         raise InputError(f"A mirror is checked or unchecked, so it cannot be {mirror!r}.")
     try:
         made = freeze_librispeech(checked=mirror == "checked", **_arguments(**options))
-    except (VbeError, OSError):
+    except VbeError, OSError:
         if fallback:
             queue_sample(HOST)
         raise

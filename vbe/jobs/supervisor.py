@@ -21,7 +21,7 @@ def start_worker() -> None:
         threading.Thread(target=work, daemon=True).start()
 
 
-def start_module(name: str, argument: str) -> "subprocess.Popen[bytes]":
+def start_module(name: str, argument: str) -> subprocess.Popen[bytes]:
     # A Space runs the repository without installing it, so the process must look where this one does.
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     # In a session of its own, Ctrl-C reaches only the app, and the process leaves without a traceback.

@@ -34,7 +34,7 @@ class Trials:
         return TrialDraws(target, self.speaker, self.reference) if target.any() and not target.all() else None
 
     @cached_property
-    def curves(self) -> "ErrorCurves | None":
+    def curves(self) -> ErrorCurves | None:
         return ErrorCurves(self.score, self.target, self.draws) if self.draws else None
 
 

@@ -40,15 +40,15 @@ class Scores:
             part = slice(start, start + step)
             yield self.rows(part), self.own[part]
 
-    def only(self, inputs: np.ndarray) -> "Scores":
+    def only(self, inputs: np.ndarray) -> Scores:
         """The inputs at these positions."""
         return self.averaged(inputs[:, None])
 
-    def every(self, step: int) -> "Scores":
+    def every(self, step: int) -> Scores:
         """Every step-th input."""
         return self if step == 1 else self.only(np.arange(0, len(self.own), step))
 
-    def averaged(self, groups: np.ndarray) -> "Scores":
+    def averaged(self, groups: np.ndarray) -> Scores:
         """One input for each row of `groups`, which lists inputs by one speaker."""
         each = self.rows.inputs if isinstance(self.rows, Product) else self.rows
 

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -24,13 +24,11 @@ from vbe.models.memory import naming_shortage, shortage
 from vbe.models.torch_settings import borrowing_torch, prepare_torch
 from vbe.sample import SPEECH
 
-Network = TypeVar("Network")
-
 STOCK = "stock"  # the library's own layers in float32; the other paths are named for their precision
 FAILED = "failed the check"
 
 
-class Accelerated(Extractor, Generic[Network]):
+class Accelerated[Network](Extractor):
     """An extractor whose network has faster forms. Its `__init__` makes a card, then calls `choose_path`."""
 
     # The mean squared difference from the stock path's trace, as a share of the variance between its rows.

@@ -2,16 +2,14 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
-
-T = TypeVar("T")
 
 # One lock for all models: importing or tracing two of them at once is not safe.
 LOADING = threading.RLock()
 
 
-class loaded_once(Generic[T]):
+class loaded_once[T]:
     """Like functools.cached_property, but threads wait for a single load.
 
     The value is kept outside the instance, so an extractor stays small enough to send to a cluster.

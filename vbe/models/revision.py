@@ -83,7 +83,7 @@ def _code(value: Any) -> list[Any]:
         return [value.__name__, getattr(value, "__wrapped__", None)]
     try:
         source = inspect.getsource(value)
-    except (OSError, TypeError):  # typed at a prompt, or a class in a file that was run and not imported
+    except OSError, TypeError:  # typed at a prompt, or a class in a file that was run and not imported
         source = ""
     if not inspect.isfunction(value):
         return [source, [one for one in vars(value).values() if inspect.isfunction(one)]]

@@ -3,11 +3,8 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, wait
-from typing import TypeVar
 
 from vbe.progress import WATCHER
-
-T = TypeVar("T")
 
 _HEARTBEAT_SECONDS = 0.25
 
@@ -25,7 +22,7 @@ class Transfer:
         self.done, self.total = done, total
 
 
-def watched(name: str, fetch: Callable[[Transfer], T], stop: Callable[[], None] = lambda: None) -> T:
+def watched[T](name: str, fetch: Callable[[Transfer], T], stop: Callable[[], None] = lambda: None) -> T:
     """Fetch in another thread and report from this one, so that even a stalled download can be left."""
     transfer = Transfer()
     answer = in_background(lambda: fetch(transfer))
@@ -39,7 +36,7 @@ def watched(name: str, fetch: Callable[[Transfer], T], stop: Callable[[], None] 
     return answer.result()
 
 
-def in_background(work: Callable[[], T]) -> Future[T]:
+def in_background[T](work: Callable[[], T]) -> Future[T]:
     """Unlike an executor's thread, this one does not hold up the end of the process."""
     answer: Future[T] = Future()
 

@@ -44,7 +44,7 @@ def find_transformer(source: str, kinds: Sequence[str]) -> Transformer:
         if config["model_type"] in kinds and preprocessor.get("sampling_rate", SAMPLE_RATE) == SAMPLE_RATE:
             normalise = preprocessor.get("do_normalize", config["model_type"] in WAVE_MODELS)
             return Transformer(source_name(source), weights, config, bool(normalise))
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         pass
     raise ModelUnavailable(
         f"{source} does not describe a {' or '.join(kinds)} model of 16 kHz speech: name one that does."

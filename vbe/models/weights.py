@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +16,6 @@ from vbe.cache import Cache
 from vbe.errors import ModelUnavailable
 from vbe.files import sha256
 from vbe.models.transfer import Transfer, in_background, watched
-
-T = TypeVar("T")
 
 PATIENCE_SECONDS = 5
 _ALWAYS_HASHED_BYTES = 4_000_000
@@ -102,7 +100,7 @@ def _cached(repo_id: str, files: Sequence[str]) -> Path | None:
 
     try:
         folder = Path(snapshot_download(repo_id, allow_patterns=list(files), local_files_only=True))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return None if _missing(folder, files) else folder
 
@@ -192,6 +190,6 @@ def _explain(error: BaseException) -> tuple[str, str] | None:
     return (error.strerror, "") if isinstance(error, OSError) and error.strerror else None
 
 
-def promptly(ask: Callable[..., T], *arguments: str) -> T:
+def promptly[T](ask: Callable[..., T], *arguments: str) -> T:
     """Make a request, or raise TimeoutError soon. A socket's own timeout does not cover name lookup."""
     return in_background(partial(ask, *arguments, timeout=PATIENCE_SECONDS)).result(PATIENCE_SECONDS)

@@ -1,7 +1,5 @@
 """What each plot draws. `drawing` turns them into pictures."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

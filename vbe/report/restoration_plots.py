@@ -1,7 +1,5 @@
 """The purification track's plots."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import numpy as np

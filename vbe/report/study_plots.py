@@ -1,7 +1,5 @@
 """A study's figures."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace

@@ -41,7 +41,7 @@ def kept(uid: str) -> list[Excerpt]:
     folder = _folder(uid)
     try:
         listed = json.loads((folder / "excerpts.json").read_text())
-    except (FileNotFoundError, ValueError):  # a power cut may leave it empty
+    except FileNotFoundError, ValueError:  # a power cut may leave it empty
         return []
     return [
         Excerpt(**one | {"versions": {name: _clip(own, folder) for name, own in one["versions"].items()}})

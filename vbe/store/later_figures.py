@@ -31,7 +31,7 @@ def with_later_figures(run: Run) -> Run:
         evidence = Evidence.from_files(queries.evidence_files(connection, run.id, ()))
     try:
         measured = rows(measure(run.track, evidence))
-    except (BadZipFile, LookupError, ValueError):  # damaged evidence must not hide the stored figures
+    except BadZipFile, LookupError, ValueError:  # damaged evidence must not hide the stored figures
         return run
     attackers = {m.attacker for m in run.metrics}
     later = [

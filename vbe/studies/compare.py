@@ -85,7 +85,11 @@ def compare_runs(run_ids: Sequence[int], visitor: Visitor = HOST) -> Comparison:
                 and (other := figures[run.id].get(key))
             ):
                 ours, theirs = (_basis(one, evidence[one.id], key) for one in (run, first))
-                differing = (what for what in ours if not all(map(np.array_equal, ours[what], theirs[what])))
+                differing = (
+                    what
+                    for what in ours
+                    if not all(map(np.array_equal, ours[what], theirs[what], strict=True))
+                )
                 obstacle = next((f"other {what}" for what in differing), "")
                 if idle := [
                     one.id

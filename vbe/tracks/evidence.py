@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote, unquote
 
 import numpy as np
@@ -80,8 +80,6 @@ KINDS: dict[str, type] = {
 }
 _NAMES = {kind: name for name, kind in KINDS.items()}
 
-Record = TypeVar("Record")
-
 
 class Evidence:
     """Records filed by kind and key, as in `evidence.get(Ranks, "dvector", "ignorant", "all")`."""
@@ -92,13 +90,13 @@ class Evidence:
     def add(self, record: object, *key: str) -> None:
         self._records[type(record), key] = record
 
-    def __or__(self, other: "Evidence") -> "Evidence":
+    def __or__(self, other: Evidence) -> Evidence:
         """Both sets of records. Where they share a key, the other's counts."""
         both = Evidence()
         both._records = self._records | other._records
         return both
 
-    def get(self, kind: type[Record], *key: str) -> Record:
+    def get[Record](self, kind: type[Record], *key: str) -> Record:
         if (kind, key) not in self._records:
             raise KeyError(f"There is no {kind.__name__} under {key}, only under {list(self.all(kind))}.")
         if isinstance(
@@ -112,7 +110,7 @@ class Evidence:
             self._records[kind, key] = kind(**values)
         return self._records[kind, key]
 
-    def all(self, kind: type[Record]) -> dict[tuple[str, ...], Record]:
+    def all[Record](self, kind: type[Record]) -> dict[tuple[str, ...], Record]:
         return {key: self.get(kind, *key) for filed, key in list(self._records) if filed is kind}
 
     def files(self) -> Iterator[tuple[str, bytes]]:
@@ -125,7 +123,7 @@ class Evidence:
             yield "/".join([_NAMES[kind], *parts]) + ".npz", buffer.getvalue()
 
     @classmethod
-    def from_files(cls, files: Iterable[tuple[str, bytes]]) -> "Evidence":
+    def from_files(cls, files: Iterable[tuple[str, bytes]]) -> Evidence:
         evidence = cls()
         for name, content in files:
             kind, *key = name.removesuffix(".npz").split("/")

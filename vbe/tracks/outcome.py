@@ -4,7 +4,7 @@ import hashlib
 import platform
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -27,9 +27,6 @@ from vbe.tracks.headline import headline
 class Carded(Protocol):
     @property
     def card(self) -> ModelCard: ...
-
-
-Model = TypeVar("Model", bound=Carded)
 
 
 class Key(NamedTuple):
@@ -138,7 +135,7 @@ class Outcome:
         self.unavailable[name] = reason
         self.progress.note(f"Going on without {name}: {reason}")
 
-    def load(self, name: str, make: Callable[[], Model], *, named: bool) -> Model | None:
+    def load[Model: Carded](self, name: str, make: Callable[[], Model], *, named: bool) -> Model | None:
         """A model, or None when a default one cannot be had. Nothing ever stands in for it."""
         try:
             model = make()

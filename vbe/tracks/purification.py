@@ -139,7 +139,7 @@ def conclude_purification(outcome: Outcome) -> None:
 def number(threshold: object) -> float:
     try:
         value = float(threshold)  # type: ignore[arg-type]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         value = math.nan
     if not math.isfinite(value):
         raise InputError(f"The threshold {threshold!r} is not a number such as 0.75.")

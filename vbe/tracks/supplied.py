@@ -71,7 +71,7 @@ def evaluate_vectors(
     columns = (
         one[paired].tolist() for one in (embeddings.utterance, embeddings.speaker, embeddings.recording)
     )
-    plan(outcome, list(map(Label, *columns)), genders, lists)
+    plan(outcome, list(map(Label, *columns, strict=True)), genders, lists)
     for name, one in given.items():
         outcome.evidence.add(Vectors(one.utterance, one.embedding, distance), "embeddings", name)
     conclude(outcome, _training(outcome, training, embeddings, distance) if training else None)

@@ -121,7 +121,7 @@ class WordErrors(UtilityMeasure):
         import jiwer
 
         hypotheses = [normalise(str(text), self._language) for text in texts]
-        edits = map(jiwer.process_words, references, hypotheses)
+        edits = map(jiwer.process_words, references, hypotheses, strict=True)
         errors = np.array([e.substitutions + e.deletions + e.insertions for e in edits])
         words = np.array([len(reference.split()) for reference in references])
         return np.array(texts), np.array(references), np.array(hypotheses), errors, words

@@ -5,8 +5,6 @@ there, or the file is a copy of clean speech that a purifier cannot have had, th
 in its place.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path

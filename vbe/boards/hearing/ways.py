@@ -38,7 +38,7 @@ def listen(pack: Files, given: Files, cut: Files, scratch: Path) -> Listening:
 
     Where `cut` is the pack's own audio, or still holds its waveform, both ways take the pack's file.
     """
-    overlays = np.array([*map(_overlay, cut, pack)])
+    overlays = np.array([*map(_overlay, cut, pack, strict=True)])
     bare = overlays[:, 0] > 0
     if bare.mean() > 0.5:  # so the rest are only buried deeper
         return Listening([pack], bare=len(pack))

@@ -25,6 +25,6 @@ def at_own_rate(utterance: Utterance) -> Utterance:
     try:
         with open_sound(utterance.path) as sound:
             start, stop = (time * NOMINAL_RATE / sound.rate for time in utterance.span)
-    except (Unusable, OSError):  # the audio check names it
+    except Unusable, OSError:  # the audio check names it
         return utterance
     return replace(utterance, span=(start, stop))

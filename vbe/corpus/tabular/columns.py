@@ -19,7 +19,7 @@ class Words:
     codes: np.ndarray  # each row's place in `values`
 
     @classmethod
-    def of(cls, column: Sequence[str], source: Source, path: Path) -> "Words":
+    def of(cls, column: Sequence[str], source: Source, path: Path) -> Words:
         places = {word: place for place, word in enumerate(sorted(set(column)))}
         source.admit(4 * len(places) * max(map(len, places), default=0), path)
         codes = np.fromiter(map(places.__getitem__, column), np.int32, len(column))

@@ -29,7 +29,7 @@ class Numbers:
         if "," not in self.decimal and "." not in self.grouping:
             try:
                 return np.fromiter(map(float, cells), float, len(cells))
-            except (ValueError, TypeError, OverflowError):
+            except ValueError, TypeError, OverflowError:
                 pass
         numbers = [self._parse(cell, what) for cell in cells]
         return np.array([self._settle(one) if isinstance(one, re.Match) else one for one in numbers])

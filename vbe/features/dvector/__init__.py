@@ -4,8 +4,6 @@ The weights come from Resemblyzer's package. The package itself is not imported:
 setuptools no longer has.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from importlib.metadata import distribution
 from pathlib import Path

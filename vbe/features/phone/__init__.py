@@ -1,7 +1,5 @@
 """The paper's phone feature: how often a speaker uses each pseudo-phone, a code of a small VQ-VAE."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING

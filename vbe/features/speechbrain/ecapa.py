@@ -1,7 +1,5 @@
 """SpeechBrain's ECAPA-TDNN, the verifier of the VoicePrivacy challenges."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from vbe.features.speechbrain.feature import CHECKPOINT, SpeechBrainFeature

@@ -1,7 +1,5 @@
 """What ECAPA and the x-vector share: one SpeechBrain checkpoint, found on the hub or in a folder."""
 
-from __future__ import annotations
-
 import re
 from abc import abstractmethod
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """SpeechBrain's x-vector, without the random noise that its pooling adds."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from vbe.features.speechbrain.feature import CHECKPOINT, SpeechBrainFeature

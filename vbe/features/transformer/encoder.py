@@ -1,7 +1,5 @@
 """Statistics of a pretrained speech encoder's first layers, which still hold the sound of the voice."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

@@ -1,13 +1,11 @@
 """A trained model's folder: weights as safetensors, a description in JSON, and until then a checkpoint."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
@@ -20,11 +18,9 @@ if TYPE_CHECKING:
 
 CHECKPOINT = "checkpoint.pt"
 
-Described = TypeVar("Described")
-
 
 @dataclass(frozen=True)
-class Folders(Generic[Described]):
+class Folders[Described]:
     """Those of one kind of model."""
 
     kind: str  # attacker or purifier; it names the files, and the command that trains one

@@ -1,7 +1,5 @@
 """NISQA's predicted mean opinion score (Mittag et al., 2021), of each clip at 16 kHz and at its own level."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING

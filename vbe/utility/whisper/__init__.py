@@ -1,7 +1,5 @@
 """Whisper transcripts, for the word error rate."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Mapping, Sequence
@@ -123,7 +121,7 @@ def _read_config(path: Path) -> dict[str, int]:
             and all(config.get(name, value) == value for name, value in _FIXED.items())
         ):
             return config
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         pass
     raise ModelUnavailable(
         f"{path} does not describe a Whisper model of OpenAI's design: name one, or a size."

@@ -1,7 +1,5 @@
 """A learned purifier: a diffusion bridge from protected to clean speech, after VocalBridge."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import TYPE_CHECKING
 

@@ -27,7 +27,7 @@ class Encodec(Latent):
         try:
             config = json.loads((folder / CONFIG).read_bytes())
             usable = config["model_type"] == "encodec" and config["audio_channels"] == 1
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             usable = False
         if not usable:
             raise ModelUnavailable(f"{source} does not describe a mono EnCodec: name one, such as {ENCODEC}.")

@@ -1,7 +1,5 @@
 """Training a bridge: align the pairs, hold speakers back, train and validate epoch by epoch, and save it."""
 
-from __future__ import annotations
-
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
