@@ -58,7 +58,7 @@ def _resemblyzer(threads: int, workspace: Workspace) -> Work:
     resemblyzer = peers.import_resemblyzer()
     torch.set_num_threads(threads)
     threadpool_limits(1, user_api="blas")  # NumPy's idle threads would spin on the cores that torch needs
-    embed = resemblyzer.VoiceEncoder("cpu", verbose=False).embed_utterance
+    embed = peers.resemblyzer_encoder().embed_utterance
     return lambda utterances: [embed(resemblyzer.preprocess_wav(_read(u))) for u in utterances]
 
 

@@ -1,5 +1,6 @@
 """The peers of the speaker features, each through its own public loader. The tests compare with them too."""
 
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -7,6 +8,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
@@ -72,6 +74,15 @@ def import_resemblyzer() -> ModuleType:
     finally:
         del sys.modules["pkg_resources"]
     return resemblyzer
+
+
+def resemblyzer_encoder() -> Any:
+    """Its weights are in a format that torch reads only when told to trust it."""
+    with (
+        patch.dict(os.environ, TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD="1"),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        return import_resemblyzer().VoiceEncoder("cpu", verbose=False)
 
 
 def librosa_pitch(wave: np.ndarray) -> np.ndarray:

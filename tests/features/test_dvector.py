@@ -3,8 +3,9 @@ import pytest
 import soundfile
 import torch
 
-from benchmarks.peers import import_resemblyzer
+from benchmarks.peers import import_resemblyzer, resemblyzer_encoder
 from vbe.baselines.anonymisers.mcadams import shift_formants
+from vbe.errors import ModelUnavailable
 from vbe.features.dvector import DVector
 from vbe.features.dvector.speech import speech_mask, volume_gain, window_starts
 
@@ -16,7 +17,7 @@ def resemblyzer():
 
 @pytest.fixture(scope="module")
 def expected(resemblyzer, varied_waves):
-    encoder = resemblyzer.VoiceEncoder("cpu", verbose=False)
+    encoder = resemblyzer_encoder()
     return [encoder.embed_utterance(resemblyzer.preprocess_wav(wave)) for wave in varied_waves]
 
 
@@ -29,12 +30,12 @@ def test_agrees_on_a_clip_that_magnifies_rounding_errors(data, resemblyzer):
     [file] = (data / "eval").rglob("672-122797-0010.flac")
     shifted = shift_formants(soundfile.read(file, dtype="float32")[0], alpha=0.5113461460454084)
     wave = (np.round(shifted / np.abs(shifted).max() * 32766) / 32768).astype(np.float32)
-    encoder = resemblyzer.VoiceEncoder("cpu", verbose=False)
+    encoder = resemblyzer_encoder()
     assert DVector().extract([wave])[0] @ encoder.embed_utterance(resemblyzer.preprocess_wav(wave)) >= 0.99999
 
 
 def test_agrees_on_clips_of_one_window_where_no_mean_hides_an_error(spoken, resemblyzer):
-    encoder = resemblyzer.VoiceEncoder("cpu", verbose=False)
+    encoder = resemblyzer_encoder()
     waves = [soundfile.read(utterance.path, dtype="float32")[0][8000:32_000] for utterance in spoken]
     expected = [encoder.embed_utterance(resemblyzer.preprocess_wav(wave)) for wave in waves]
     assert np.vecdot(DVector().extract(waves), expected).min() >= 0.99999
@@ -73,3 +74,12 @@ def test_gradients_reach_the_wave_through_the_same_network(varied_waves):
     vector.max().backward()
     assert speech.grad.abs().max() > 0
     assert vector.detach().numpy() @ feature.extract([wave])[0] > 0.999
+
+
+def test_other_weights_in_the_old_format_are_refused_until_saved_again(tmp_path, varied_waves):
+    weights = {"model_state": DVector().network.state_dict()}
+    torch.save(weights, tmp_path / "pretrained.pt", _use_new_zipfile_serialization=False)
+    with pytest.raises(ModelUnavailable, match=r"before 1\.6"):
+        DVector(str(tmp_path)).extract(varied_waves[:1])
+    torch.save(weights, tmp_path / "pretrained.pt")
+    assert np.array_equal(*(DVector(one).extract(varied_waves[:1]) for one in (None, str(tmp_path))))

@@ -1,5 +1,8 @@
 """Reading torch checkpoints as tensors only, so that no code in them can run."""
 
+import hashlib
+import io
+import pickle
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,12 +11,24 @@ import torch
 
 from vbe.errors import ModelUnavailable
 
+_OLD_FORMAT = pickle.dumps(torch.serialization.MAGIC_NUMBER, protocol=2)
 
-def read_checkpoint(path: Path, inside: str | None = None) -> dict[str, torch.Tensor]:
-    """The named tensors in a checkpoint, or in its entry `inside`."""
+
+def read_checkpoint(path: Path, inside: str | None = None, trusted: str = "") -> dict[str, torch.Tensor]:
+    """The named tensors in a checkpoint, or in its entry `inside`.
+
+    torch cannot read its format from before 1.6 safely, so such a file must have the SHA-256 `trusted`.
+    """
+    saved = path.read_bytes()
+    known = hashlib.sha256(saved).hexdigest() == trusted
+    if not known and saved.startswith(_OLD_FORMAT):
+        raise ModelUnavailable(
+            f"{path} is in torch's format from before 1.6, which cannot be read safely: if you trust it, "
+            "load it with weights_only=False and save it again."
+        )
     try:
         with warnings.catch_warnings(action="ignore"):
-            content = torch.load(path, map_location="cpu", weights_only=True)
+            content = torch.load(io.BytesIO(saved), map_location="cpu", weights_only=not known)
         tensors = content[inside] if inside else content
         return {name: value.detach() for name, value in tensors.items()}
     except Exception as error:  # a damaged file fails in many ways

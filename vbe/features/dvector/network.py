@@ -17,6 +17,7 @@ N_MELS = 40
 SIZE = 256
 _WINDOWS_AT_ONCE = 8
 _FRAMES_AT_ONCE = 256  # their spectra fit the processor's cache
+_PUBLISHED = "39373b86598fa3da9fcddee6142382efe09777e8d37dc9c0561f41f0070f134e"  # Resemblyzer 0.1.4's weights
 
 
 class DVectorNetwork(nn.Module):
@@ -61,7 +62,7 @@ class DVectorNetwork(nn.Module):
 
 
 def load_network(path: Path) -> DVectorNetwork:
-    tensors = read_checkpoint(path, inside="model_state")
+    tensors = read_checkpoint(path, inside="model_state", trusted=_PUBLISHED)
     network = DVectorNetwork()
     fill(network, {name: tensors[name] for name in tensors if "similarity" not in name}, path)
     return network.requires_grad_(False)
