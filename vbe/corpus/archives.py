@@ -50,11 +50,11 @@ class _Member:
 class _Capped:
     """Refuses huge reads: zipfile and tarfile load an index or a header whole, whatever size it claims."""
 
-    def __init__(self, file: IO[bytes], cap: int, refusal: str) -> None:
+    def __init__(self, file: IO[bytes], cap: Callable[[], int], refusal: str) -> None:
         self.file, self.cap, self.refusal = file, cap, refusal
 
     def read(self, size: int = -1) -> bytes:
-        if size > self.cap:
+        if size > self.cap():
             raise InputError(self.refusal)
         return self.file.read(size)
 
@@ -102,7 +102,7 @@ def open_zip(path: Path, name: str, limits: Limits, room: int) -> Iterator[zipfi
     """A zip whose index fits the limits and whose members add up to `room` bytes at most."""
     with path.open("rb") as file:
         capped: Any = _Capped(
-            file, max(limits.files * _INDEX_BYTES_A_FILE, 4 * _CHUNK), _too_many(name, limits)
+            file, lambda: max(limits.files * _INDEX_BYTES_A_FILE, 4 * _CHUNK), _too_many(name, limits)
         )
         with zipfile.ZipFile(capped) as archive:
             members = archive.infolist()
@@ -131,9 +131,12 @@ def _tar_members(path: Path, name: str, limits: Limits) -> Iterator[_Member]:
     with path.open("rb") as raw:
         start = raw.peek(8)
         file = next((read(raw) for magic, read in _DECOMPRESSORS.items() if start.startswith(magic)), raw)
-        capped: Any = _Capped(file, _CHUNK, f"{name} has an oversized header; pack it again as a zip or tar.")
+        # tarfile gathers a header from many reads, so the cap is on how far they go past the last member.
+        member_end, refusal = 0, f"{name} has an oversized header; pack it again as a zip or tar."
+        capped: Any = _Capped(file, lambda: member_end + _CHUNK - file.tell(), refusal)
         with tarfile.open(fileobj=capped, mode="r:") as archive:
             for info in archive:
+                member_end = archive.offset
                 headers = info.offset_data - info.offset
                 if info.issym() or info.islnk():
                     base = posixpath.dirname(info.name) if info.issym() else ""
