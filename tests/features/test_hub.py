@@ -71,6 +71,11 @@ def test_each_refusal_has_its_remedy(hub, name, status, remedy):
         find_transformer("owner/model", ["wavlm"])
 
 
+def test_a_timeout_that_means_never_does_not_stop_a_download(hub, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 10**10)
+    assert (hub_folder("owner/model", ["pytorch_model.bin"]) / "pytorch_model.bin").read_bytes() == b"w"
+
+
 def test_a_mirror_may_name_its_blobs_otherwise(hub):
     hub.hash = hashlib.md5
     assert find_transformer("owner/model", ["wavlm"]).weights.read_bytes() == b"w"

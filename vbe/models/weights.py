@@ -136,6 +136,7 @@ def _fetch(repo_id: str, files: Sequence[str], transfer: Transfer) -> Path:
 
     constants.HF_HUB_DISABLE_TELEMETRY = True  # in case the client was imported before vbe
     constants.DOWNLOAD_CHUNK_SIZE = 2**20  # it reports once a chunk, and its own are 10 MB
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)  # weeks overflow its sockets
     utils.disable_progress_bars()
     utils.logging.set_verbosity_error()
     reason, remedy = "the hub cannot be reached", ""
