@@ -48,7 +48,17 @@ def small():
 
 @pytest.fixture(scope="module")
 def stock():
-    return WhisperForConditionalGeneration.from_pretrained(TINY), WhisperProcessor.from_pretrained(TINY)
+    folder = hub_folder(
+        TINY,
+        [
+            *Whisper.weights.files,
+            "generation_config.json",
+            "preprocessor_config.json",
+            "tokenizer.json",
+            "tokenizer_config.json",
+        ],
+    )
+    return WhisperForConditionalGeneration.from_pretrained(folder), WhisperProcessor.from_pretrained(folder)
 
 
 @pytest.fixture
@@ -133,7 +143,7 @@ def test_speech_after_a_long_silence_is_heard_and_nothing_else(tiny, clips):
     assert normalise(str(tiny.extract([wave])[0]), "en") == "he could wait no longer"
 
 
-@pytest.mark.parametrize("path", ["fastest", "float32", pytest.param("float32+int8", marks=NEEDS_INT8)])
+@pytest.mark.parametrize("path", ["fastest", "float32", f"float32+{integer_precision()}"])
 def test_not_even_the_rounding_depends_on_neighbours(tiny, clips, path):
     transcriber = tiny.network if path == "fastest" else tiny.build(path)
     with torch.inference_mode():

@@ -30,13 +30,18 @@ class Products:
     def dtype(self) -> torch.dtype:
         return torch.bfloat16 if "bfloat16" in self.path else torch.float32
 
+    @property
+    def weight_bits(self) -> int:
+        """0 where the weights are not integers."""
+        return int(self.path.partition("+int")[2] or 0)
+
     @cached_property
     def by_onednn(self) -> bool:
         return self.path != STOCK and _has_onednn(self.device)
 
     def linear(self, weight: Tensor, bias: Tensor | None) -> nn.Module:
-        if bits := self.path.partition("+int")[2]:
-            return Int8Linear(weight, bias, int(bits))
+        if self.weight_bits:
+            return Int8Linear(weight, bias, self.weight_bits)
         return Linear(weight, bias, self.dtype, stock=self.path == STOCK)
 
     def attend(self, queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:

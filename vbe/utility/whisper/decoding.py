@@ -24,7 +24,8 @@ _SHORTEST_HALVED_SECONDS = 8
 class Transcriber:
     """Decodes `rows` windows together, so that the weights are read once for all.
 
-    Spare rows are computed too. The rounding then never varies, and no text depends on its neighbours.
+    Floating-point products take the spare rows too. The rounding then never varies, and no text depends on
+    its neighbours.
     """
 
     def __init__(self, network: Network, language: str, rows: int) -> None:

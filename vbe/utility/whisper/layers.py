@@ -13,7 +13,7 @@ from vbe.models.products import Products
 from vbe.models.rows import MIXED_CHANNELS
 
 WINDOW_FRAMES = N_FRAMES // 2
-ROWS_IN_USE, _STACKED = "rows in use", "stacked"  # keys of the decoder's cache
+ALL_ROWS, ROWS_IN_USE, _STACKED = "all rows", "rows in use", "stacked"  # keys of the decoder's cache
 _FRAMES_AT_ONCE = 256  # what is made of them fits the processor's cache
 _TOKENS_AHEAD = 32  # room made at once for keys and values, which saves copying them at every token
 
@@ -112,11 +112,12 @@ class AudioAttention(nn.Module):
 
     def forward(self, x: Tensor, windows: Sequence[Encoding | None], kv_cache: dict) -> tuple[Tensor, None]:
         heads, width, _ = self.to_frames.shape
-        queries = self.query(x).to(self.to_frames.dtype).view(-1, heads, width).transpose(0, 1)
-        rows = (queries @ self.to_frames).transpose(0, 1).reshape(len(x), -1, x.shape[2]).contiguous()
+        filled = pad(self.query(x), (0, 0, 0, 0, 0, kv_cache[ALL_ROWS] - len(x)))
+        queries = filled.to(self.to_frames.dtype).view(-1, heads, width).transpose(0, 1)
+        rows = (queries @ self.to_frames).transpose(0, 1).reshape(len(filled), -1, x.shape[2]).contiguous()
         rows = (self._all_at_once if x.is_cuda else self._one_by_one)(rows, windows, kv_cache)
         values = rows.view(-1, heads, x.shape[2]).transpose(0, 1) @ self.from_frames
-        return self.out(values.transpose(0, 1).reshape(x.shape)), None
+        return self.out(values.transpose(0, 1).reshape(filled.shape)[: len(x)]), None
 
     def _all_at_once(self, rows: Tensor, windows: Sequence[Encoding | None], cache: dict) -> Tensor:
         """A GPU waits on each call. All windows are padded to one length, so none affects another."""

@@ -16,6 +16,7 @@ from whisper.model import AudioEncoder, ResidualAttentionBlock, TextDecoder
 from vbe.errors import ModelUnavailable
 from vbe.models.products import Products
 from vbe.utility.whisper.layers import (
+    ALL_ROWS,
     ROWS_IN_USE,
     WINDOW_FRAMES,
     AudioAttention,
@@ -86,7 +87,10 @@ class Network(nn.Module):
     def read(self, tokens: Tensor, position: int, windows: Sequence[Encoding | None], cache: dict) -> Tensor:
         """The decoder's state after each of `tokens`, which follow the `position` tokens in `cache`."""
         decoder = self.decoder
-        cache[ROWS_IN_USE] = 1 + max(at for at, window in enumerate(windows) if window is not None)
+        used = 1 + max(at for at, window in enumerate(windows) if window is not None)
+        cache[ROWS_IN_USE], cache[ALL_ROWS] = used, len(tokens)
+        if self.products.weight_bits:  # sums of integers are the same however many rows there are
+            tokens = tokens[:used]
         x = decoder.token_embedding(tokens) + decoder.positional_embedding[position:][: tokens.shape[1]]
         for block in decoder.blocks:
             x = block(x, windows, kv_cache=cache)
