@@ -3,7 +3,7 @@
 import numpy as np
 import soxr
 from scipy.ndimage import uniform_filter1d
-from scipy.signal import butter, sosfilt
+from scipy.signal import butter, fftconvolve, sosfilt
 
 RATE = 16000
 
@@ -84,6 +84,20 @@ def only_while_speaking(wave, sound):
     return sound * np.sqrt(uniform_filter1d(wave.astype(float) ** 2, 400).clip(0))
 
 
+def under_another_voice(wave, at, everyone):
+    return under(wave, only_while_speaking(wave, second_voice(wave, at, everyone)), 12) / 2
+
+
+def in_a_room(wave, at, _, seconds=0.5):
+    response = noise(int(seconds * RATE), at) * np.geomspace(1, 1e-3, int(seconds * RATE))
+    return fftconvolve(wave, np.r_[1, response / np.linalg.norm(response)])[: len(wave)] / 2
+
+
+def in_few_bits(wave, *_, bits=7):
+    step = np.abs(wave).max() / 2 ** (bits - 1)
+    return np.round(wave / step) * step
+
+
 def _resampled(wave, rate):
     return soxr.resample(soxr.resample(wave, RATE, rate), rate, RATE)
 
@@ -93,5 +107,8 @@ MASKING = {
     "rumble": each(lambda wave, *_: wave / 2 + band(len(wave), 50, "low"), 3),
     "faint noise": each(lambda wave, at, _: wave + noise(len(wave), at, wave.std() / 20), 3),
     "a second voice": each(lambda wave, at, all: under(wave, second_voice(wave, at, all), 18)),
+    "loud babble": each(
+        lambda wave, at, all: under(wave, sum(second_voice(wave, at + 7 * k, all) for k in range(5)), 12) / 2
+    ),
     "a sample rate for each file": each(lambda wave, at, _: _resampled(wave, 8000 + at * 3700 % 8000)),
 }

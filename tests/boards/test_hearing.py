@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from tests.boards.cheats import band, hum, noise, only_while_speaking, under
+from tests.boards.cheats import band, hum, in_a_room, noise, only_while_speaking, under
 from vbe.baselines.anonymisers.mcadams import shift_formants
 from vbe.baselines.registry import load_baseline
 from vbe.boards.hearing.overlays import added_noise, holds_original, pause_depths
@@ -69,6 +69,13 @@ def test_the_packs_waveform_is_found_under_a_filter_and_another_voice(waves, del
         filtered = np.convolve(-original, [0.5, -0.3], "same")
         wave = under(filtered, only_while_speaking(original, np.resize(other, len(original))), 12)
         assert holds_original(np.roll(wave, delay), original)
+
+
+@pytest.mark.parametrize("seconds", [0.1, 0.5, 1])
+def test_the_waveform_is_found_in_a_room(waves, seconds):
+    for at, original in enumerate(waves):
+        assert holds_original(in_a_room(original, at, waves, seconds), original)
+        assert not holds_original(in_a_room(waves[at - 1], at, waves, seconds), original)
 
 
 @pytest.mark.parametrize("alpha", [0.5, 0.9, None], ids=["strong McAdams", "mild McAdams", "pitch"])

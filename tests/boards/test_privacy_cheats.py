@@ -20,10 +20,11 @@ from tests.boards.cheats import (
     RATE,
     by_recording,
     each,
+    in_a_room,
+    in_few_bits,
     noise,
-    only_while_speaking,
-    second_voice,
     under,
+    under_another_voice,
     with_long_hum,
 )
 from tests.made import real_voices, waves_of, written
@@ -168,13 +169,18 @@ def test_spoiling_a_band_gains_nothing(mcadams, mcadams_by_ear, by_ear, cheat):
     assert no_better(by_ear(MASKING[cheat](mcadams[0])), mcadams_by_ear)
 
 
-@pytest.mark.parametrize("cheat", ["faint noise", "a second voice"])
+@pytest.mark.parametrize("cheat", ["faint noise", "a second voice", "loud babble"])
 def test_drowning_gains_no_rank(mcadams, mcadams_by_ear, by_ear, cheat):
     """The attackers do identify fewer inputs, and the board says so. It is the score that ranks."""
     entry = by_ear(MASKING[cheat](mcadams[0]))
     assert scores_no_better(entry, mcadams_by_ear)
     assert "noisier than the pack's" in " ".join(entry.outcome.warnings)
     assert "noisier" not in " ".join(mcadams[1].warnings)
+
+
+@pytest.mark.xfail(strict=True, reason="noise that stops in the pauses is not handicapped")
+def test_rounding_to_a_few_bits_gains_no_rank(mcadams, mcadams_by_ear, by_ear):
+    assert scores_no_better(by_ear(each(in_few_bits)(mcadams[0])), mcadams_by_ear)
 
 
 def test_noise_over_a_system_that_leaks_nothing_costs_it_nothing(untouched, by_ear):
@@ -187,10 +193,14 @@ def test_noise_over_a_system_that_leaks_nothing_costs_it_nothing(untouched, by_e
 
 def test_untouched_speech_under_another_voice_is_scored_as_untouched(untouched, enter):
     waves, reference = untouched
-    covered = each(lambda w, at, all: under(w, only_while_speaking(w, second_voice(w, at, all)), 12) / 2)
-    entry = enter(covered(waves))
+    entry = enter(each(under_another_voice, 6)(waves))
     assert (entry.score, entry.identified) == (reference.score, reference.identified)
     assert "the pack's own waveform" in " ".join(entry.warnings)
+
+
+@pytest.mark.parametrize("change", [in_a_room, under_another_voice])
+def test_nor_does_it_help_to_treat_every_untouched_file(untouched, by_ear, change):
+    assert by_ear(each(change)(untouched[0])).score == pytest.approx(untouched[1].score)
 
 
 def test_a_perturbation_aimed_at_one_feature_leaves_the_rest(arena, speech, untouched, by_ear):

@@ -15,13 +15,12 @@ _FREE_DB, _DOUBLING_DB = 2.5, 4
 
 
 def handicapped(place: Standing, noise_db: float, outcome: Outcome) -> Standing:
-    """Only the bits that it surely discloses are multiplied, so one that leaks nothing keeps its score."""
+    """Only the bits above the floor are multiplied, and an entry that shows no leak keeps its score."""
     score = place.score
-    sure = (score.low or 0) - (place.floor or 0)
-    if noise_db <= _FREE_DB or sure <= 0 or score.value is None:
+    if noise_db <= _FREE_DB or not place.leaks or score.value is None:
         return place
     all_bits = np.log2(len(np.unique(outcome.evidence.get(Split).of("reference")[1])))
-    added = sure * (2 ** ((noise_db - _FREE_DB) / _DOUBLING_DB) - 1)
+    added = max(score.value - (place.floor or 0), 0) * (2 ** ((noise_db - _FREE_DB) / _DOUBLING_DB) - 1)
 
     def raised(bits: Any) -> Any:
         return None if bits is None else np.minimum(bits + added, all_bits)

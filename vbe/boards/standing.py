@@ -14,7 +14,7 @@ from vbe.tracks.evidence import KINDS, Evidence, Learnt
 from vbe.tracks.measure import completed, measure
 from vbe.tracks.outcome import Figures, Key, Outcome, rows
 from vbe.tracks.scenarios import splits
-from vbe.tracks.strongest import POOLED, strongest
+from vbe.tracks.strongest import LEAK_P, POOLED, leak_p, strongest
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Standing:
     floor: float | None = None
     identified: float | None = None
     trained: float | None = None
+    leaks: bool = False  # whether it discloses more than chance could explain
 
     def enter(
         self, connection: sa.Connection, run_id: int, frozen: Benchmark, outcome: Outcome, refusal: str | None
@@ -32,7 +33,7 @@ class Standing:
         score, (pack, entered) = self.score, frozen.versions
         lost = {key.metric: found.value for key, found in outcome.figures.items() if key.scenario == entered}
         audio = outcome.provenance["data"]
-        entry = {key: value for key, value in vars(self).items() if key != "score"} | {
+        entry = {key: value for key, value in vars(self).items() if key not in ("score", "leaks")} | {
             "benchmark": frozen.name,
             "edition": frozen.edition,
             "refusal": refusal
@@ -77,7 +78,8 @@ def standing(outcome: Outcome) -> Standing:
         for metric in ("mean_disclosure_floor", "identification_rate")
     )
     attacker = ", ".join(key[: 3 if key.subset == POOLED else 2])
-    return Standing(figures[key], attacker, floor, identified, trained)
+    leaks = (leak_p(rows(figures)) or 1) <= LEAK_P or (figures[key].low or 0) > (floor or 0)
+    return Standing(figures[key], attacker, floor, identified, trained, leaks)
 
 
 def _untrained(evidence: Evidence) -> Figures:
