@@ -137,7 +137,7 @@ def test_respeak_gives_silence_where_it_hears_no_word():
 
 
 def test_respeak_names_its_extra(speech, monkeypatch):
-    monkeypatch.setitem(sys.modules, "piper", None)
+    monkeypatch.setitem(sys.modules, "piper_tts", None)
     with pytest.raises(ModelUnavailable, match=r"pip install 'vbe\[respeak\]'"):
         Respeaker()(speech, np.random.default_rng(0))
 

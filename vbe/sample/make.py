@@ -31,7 +31,7 @@ class Piper:
     scale: float
 
     def speak(self, sentence: str) -> tuple[np.ndarray, float]:
-        from piper import SynthesisConfig
+        from piper_tts import SynthesisConfig
 
         # Slower speech cancels the change of tempo; without noise, every run gives the same audio.
         config = SynthesisConfig(length_scale=1.05 * self.scale, noise_scale=0, noise_w_scale=0)
@@ -72,7 +72,7 @@ VOICES: dict[str, Piper | Espeak] = {
 
 @cache
 def _load_piper(model: str) -> Any:
-    from piper import PiperVoice
+    from piper_tts import PiperVoice
 
     weights, settings = (hf_hub_download("rhasspy/piper-voices", name) for name in (model, f"{model}.json"))
     return PiperVoice.load(weights, settings)

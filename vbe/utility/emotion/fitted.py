@@ -40,7 +40,7 @@ class Fitted:
         heard = {version: np.empty(len(own), self._labels.dtype) for version, own in speech.items()}
         judged = self._folds(next(iter(speech.values())))
         for fold in np.unique(judged):
-            regression = LogisticRegression(C=10 / known.shape[1], class_weight="balanced", max_iter=1000)
+            regression = LogisticRegression(alpha=known.shape[1] / 10, class_weight="balanced", max_iter=1000)
             classifier = make_pipeline(StandardScaler(), regression)
             classifier.fit(known[taught != fold], self._labels[taught != fold])
             for version, own in vectors.items():

@@ -30,7 +30,7 @@ class Synthesiser:
 
     def __call__(self, words: Sequence[str], rng: np.random.Generator) -> np.ndarray:
         """Without words, a short silence."""
-        from piper import SynthesisConfig
+        from piper_tts import SynthesisConfig
 
         voice, scales = self._voices[rng.integers(len(self._voices))]
         scale, slowness = rng.uniform(*scales), rng.uniform(*SLOWNESS)
@@ -52,7 +52,7 @@ def _sentences(words: Sequence[str]) -> list[str]:
 def _load(model: str) -> Any:
     try:
         import onnxruntime
-        from piper import PiperConfig, PiperVoice
+        from piper_tts import PiperConfig, PiperVoice
     except ImportError as error:
         raise ModelUnavailable("respeak needs Piper: install it with pip install 'vbe[respeak]'.") from error
     with fetching():
