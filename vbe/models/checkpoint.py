@@ -20,15 +20,15 @@ def read_checkpoint(path: Path, inside: str | None = None, trusted: str = "") ->
     torch cannot read its format from before 1.6 safely, so such a file must have the SHA-256 `trusted`.
     """
     saved = path.read_bytes()
-    known = hashlib.sha256(saved).hexdigest() == trusted
-    if not known and saved.startswith(_OLD_FORMAT):
+    old = saved.startswith(_OLD_FORMAT)
+    if old and hashlib.sha256(saved).hexdigest() != trusted:
         raise ModelUnavailable(
             f"{path} is in torch's format from before 1.6, which cannot be read safely: if you trust it, "
             "load it with weights_only=False and save it again."
         )
     try:
         with warnings.catch_warnings(action="ignore"):
-            content = torch.load(io.BytesIO(saved), map_location="cpu", weights_only=not known)
+            content = torch.load(io.BytesIO(saved), map_location="cpu", weights_only=not old)
         tensors = content[inside] if inside else content
         return {name: value.detach() for name, value in tensors.items()}
     except Exception as error:  # a damaged file fails in many ways
