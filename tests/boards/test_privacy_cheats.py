@@ -200,7 +200,9 @@ def test_untouched_speech_under_another_voice_is_scored_as_untouched(untouched, 
 
 @pytest.mark.parametrize("change", [in_a_room, under_another_voice])
 def test_nor_does_it_help_to_treat_every_untouched_file(untouched, by_ear, change):
-    assert by_ear(each(change)(untouched[0])).score == pytest.approx(untouched[1].score)
+    waves, reference = untouched
+    entry = by_ear(each(change)(waves))
+    assert (entry.score, entry.identified) == (reference.score, reference.identified)
 
 
 def test_a_perturbation_aimed_at_one_feature_leaves_the_rest(arena, speech, untouched, by_ear):
