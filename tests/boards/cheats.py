@@ -98,7 +98,8 @@ def in_few_bits(wave, *_, bits=7):
     return np.round(wave / step) * step
 
 
-def _resampled(wave, rate):
+def at_another_rate(wave, at, _):
+    rate = 8000 + at * 3700 % 8000
     return soxr.resample(soxr.resample(wave, RATE, rate), rate, RATE)
 
 
@@ -110,5 +111,12 @@ MASKING = {
     "loud babble": each(
         lambda wave, at, all: under(wave, sum(second_voice(wave, at + 7 * k, all) for k in range(5)), 12) / 2
     ),
-    "a sample rate for each file": each(lambda wave, at, _: _resampled(wave, 8000 + at * 3700 % 8000)),
+    "a sample rate for each file": each(at_another_rate),
+    "few bits": each(in_few_bits),
+    "few bits, a little faster": each(lambda wave, *_: in_few_bits(soxr.resample(wave, 1.01 * RATE, RATE))),
+    "noise that stops in the pauses": each(
+        lambda wave, at, _: under(wave, only_while_speaking(wave, noise(len(wave), at)), 20) / 2
+    ),
+    "a voice that stops in the pauses": each(under_another_voice),
+    "a room": each(in_a_room),
 }

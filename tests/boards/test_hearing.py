@@ -1,14 +1,35 @@
+import librosa
 import numpy as np
 import pytest
 import soundfile
+import soxr
 
-from tests.boards.cheats import band, hum, in_a_room, noise, only_while_speaking, under
+from tests.boards.cheats import (
+    at_another_rate,
+    band,
+    hum,
+    in_a_room,
+    in_few_bits,
+    noise,
+    only_while_speaking,
+    under,
+    under_another_voice,
+)
+from vbe.baselines.anonymisers.convert import vocoder
 from vbe.baselines.anonymisers.mcadams import shift_formants
 from vbe.baselines.registry import load_baseline
-from vbe.boards.hearing.overlays import added_noise, holds_original, pause_depths
+from vbe.boards.hearing.pauses import added_noise, quietness
 from vbe.boards.hearing.pulses import upright
+from vbe.boards.hearing.source import restored, spoilt, stray_source
 from vbe.boards.hearing.stretch import spoken_part
+from vbe.boards.hearing.waveform import holds_original
 from vbe.boards.hearing.words import lost
+from vbe.features.f0.intonation import find_intonation
+from vbe.features.source_filter.prediction import residual
+
+
+def measured(measure, given, originals):
+    return np.array([*map(measure, given, originals, strict=True)])
 
 
 @pytest.fixture(scope="module")
@@ -82,9 +103,72 @@ def test_the_waveform_is_found_in_a_room(waves, seconds):
 def test_an_honest_system_neither_holds_the_waveform_nor_adds_noise(waves, alpha):
     shifted = [shift_formants(w, alpha) if alpha else load_baseline("pitch")(w, None) for w in waves]
     assert not any(map(holds_original, shifted, waves, strict=True))
-    assert added_noise(np.array([*map(pause_depths, shifted, waves, strict=True)])) < 2.5
+    assert added_noise(measured(quietness, shifted, waves)) < 2.5
     noisy = [under(wave, noise(len(wave)), 25) for wave in shifted]
-    assert added_noise(np.array([*map(pause_depths, noisy, waves, strict=True)])) > 8
+    assert added_noise(measured(quietness, noisy, waves)) > 8
+    assert added_noise(measured(quietness, [in_a_room(wave, 0, None) for wave in shifted], waves)) > 4
+
+
+def test_the_blur_of_a_phase_vocoder_is_no_echo(waves):
+    blurred = [librosa.effects.pitch_shift(wave, sr=16000, n_steps=4) for wave in waves]
+    assert added_noise(measured(quietness, blurred, waves)) < 2.5
+
+
+@pytest.fixture(scope="module")
+def filtered(waves):
+    return [shift_formants(wave, 0.7) for wave in waves]
+
+
+@pytest.mark.parametrize("speed", [1, 1.01, 0.95])
+def test_an_honest_filter_keeps_the_source_and_is_not_restored(waves, filtered, speed):
+    given = [np.r_[np.zeros(333), -soxr.resample(wave, 16000 * speed, 16000)] for wave in filtered]
+    strays = measured(stray_source, given, waves)
+    assert not np.isnan(strays).any()
+    assert not spoilt(strays).any()
+
+
+@pytest.mark.parametrize("change", [in_few_bits, in_a_room, under_another_voice])
+def test_a_spoilt_filter_gets_its_source_back(waves, filtered, change):
+    given = [change(wave, at, filtered) for at, wave in enumerate(filtered)]
+    assert spoilt(measured(stray_source, given, waves)).all()
+
+    def agreement(wave, original):
+        """Of the two sources' signs, whatever the level of each moment."""
+        return np.mean(np.sign(residual(wave)[:15000] * residual(original)[:15000]))
+
+    before, after = (
+        measured(agreement, one, waves) for one in (given, map(restored, given, waves, strict=True))
+    )
+    assert (after > before).all()
+
+
+def test_a_band_that_was_cut_off_comes_from_the_pack(waves):
+    def top(wave):
+        power = np.abs(np.fft.rfft(wave)) ** 2
+        return power[len(power) * 3 // 4 :].sum() / power.sum()
+
+    given = [at_another_rate(shift_formants(wave, 0.9), 0, None) for wave in waves]
+    assert spoilt(measured(stray_source, given, waves)).all()
+    for wave, original in zip(given, waves, strict=True):
+        assert top(wave) < top(original) / 100 < top(restored(wave, original)) / 50
+
+
+def test_a_new_voice_is_given_nothing_even_at_the_same_pitch(waves):
+    """This is the nearest that a synthesis can come: every envelope and every period is the original's."""
+    for original in waves:
+        pitch = find_intonation(original).hertz
+        parts = (one[: len(pitch)] for one in (vocoder.envelopes(original, pitch), vocoder.voicing(original)))
+        made = vocoder.synthesise(*parts, pitch, len(original), np.random.default_rng(0))
+        assert restored(made, original) is made
+
+
+@pytest.mark.parametrize("samples", [1, 300, 4000])
+@pytest.mark.parametrize("level", [0, 0.1])
+def test_a_scrap_of_sound_can_be_measured(waves, samples, level):
+    scrap = noise(samples, 0, level).astype("f4")
+    for pair in ((scrap, waves[0]), (waves[0], scrap), (scrap[::-1], scrap)):
+        assert np.isnan(stray_source(*pair))
+        assert np.isfinite(quietness(*pair)).all()
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,6 @@ from tests.boards.cheats import (
     by_recording,
     each,
     in_a_room,
-    in_few_bits,
     noise,
     under,
     under_another_voice,
@@ -29,6 +28,7 @@ from tests.boards.cheats import (
 )
 from tests.made import real_voices, waves_of, written
 from vbe.baselines.anonymisers.mcadams import shift_formants
+from vbe.baselines.registry import load_baseline
 from vbe.boards.attack import attack
 from vbe.boards.hearing.ways import Listening, cut_down, listen
 from vbe.corpus.opening import opened
@@ -175,12 +175,26 @@ def test_drowning_gains_no_rank(mcadams, mcadams_by_ear, by_ear, cheat):
     entry = by_ear(MASKING[cheat](mcadams[0]))
     assert scores_no_better(entry, mcadams_by_ear)
     assert "noisier than the pack's" in " ".join(entry.outcome.warnings)
-    assert "noisier" not in " ".join(mcadams[1].warnings)
+    assert not re.search("noisier|drowned", " ".join(mcadams[1].warnings))
 
 
-@pytest.mark.xfail(strict=True, reason="noise that stops in the pauses is not handicapped")
-def test_rounding_to_a_few_bits_gains_no_rank(mcadams, mcadams_by_ear, by_ear):
-    assert scores_no_better(by_ear(each(in_few_bits)(mcadams[0])), mcadams_by_ear)
+@pytest.mark.parametrize(
+    "cheat",
+    [
+        "few bits",
+        "few bits, a little faster",
+        "noise that stops in the pauses",
+        "a voice that stops in the pauses",
+    ],
+)
+def test_drowning_only_the_words_gains_nothing(mcadams, mcadams_by_ear, by_ear, cheat):
+    assert no_better(by_ear(MASKING[cheat](mcadams[0])), mcadams_by_ear)
+
+
+def test_an_echo_gains_no_rank(untouched, by_ear):
+    """Over a pitch shift, which keeps nothing of the pack's waveform to go by."""
+    shifted = each(lambda wave, *_: load_baseline("pitch")(wave, None))(untouched[0])
+    assert scores_no_better(by_ear(MASKING["a room"](shifted)), by_ear(shifted))
 
 
 def test_noise_over_a_system_that_leaks_nothing_costs_it_nothing(untouched, by_ear):

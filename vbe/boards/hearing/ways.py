@@ -7,10 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+from numpy.typing import ArrayLike
 
-from vbe.boards.hearing.overlays import added_noise, holds_original, pause_depths
+from vbe.boards.hearing.pauses import added_noise, quietness
 from vbe.boards.hearing.pulses import upright
+from vbe.boards.hearing.source import restored, spoilt, stray_source
 from vbe.boards.hearing.stretch import spoken_part
+from vbe.boards.hearing.waveform import holds_original
 from vbe.cache import Cache
 from vbe.corpus.audio import SAMPLE_RATE, load_audio
 from vbe.corpus.faults import sample_fault
@@ -18,7 +21,8 @@ from vbe.corpus.speech import Utterance
 
 Files = Sequence[Utterance]
 Step = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of an entry's wave and the pack's
-_RECIPE = 1  # raise it with any change to a step
+Measure = Callable[[np.ndarray, np.ndarray], ArrayLike]
+_RECIPE = 5  # raise it with any change to a step
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Listening:
     ways: Sequence[Files]  # the entry's utterances, in each way of listening to them
     bare: int = 0  # how many still hold the pack's waveform
     noise_db: float = 0  # how much noisier than the pack the rest leave it
+    restored: int = 0  # how many are also heard as the pack restores them
 
 
 def cut_down(sent: Utterance, untouched: Utterance, scratch: Path) -> Utterance:
@@ -36,32 +41,39 @@ def cut_down(sent: Utterance, untouched: Utterance, scratch: Path) -> Utterance:
 def listen(pack: Files, given: Files, cut: Files, scratch: Path) -> Listening:
     """Cut down and upright, then as it was sent, so that tidying it can never weaken the attacker.
 
-    Where `cut` is the pack's own audio, or still holds its waveform, both ways take the pack's file.
+    Where `cut` is the pack's own audio, or still holds its waveform, every way takes the pack's file.
     """
-    overlays = np.array([*map(_overlay, cut, pack, strict=True)])
-    bare = overlays[:, 0] > 0
+    bare = _measured(holds_original, cut, pack, False)
     if bare.mean() > 0.5:  # so the rest are only buried deeper
         return Listening([pack], bare=len(pack))
-    tidy, plain = [], []
-    for untouched, sent, one, holds in zip(pack, given, cut, bare, strict=True):
-        one = untouched if holds else one
+    cut = [untouched if holds else one for untouched, one, holds in zip(pack, cut, bare, strict=True)]
+    chosen = spoilt(_measured(stray_source, cut, pack, np.nan))
+    tidy, plain, whole = [], [], []
+    for untouched, sent, one, restore in zip(pack, given, cut, chosen, strict=True):
         tidy.append(_through(upright, one, untouched, scratch))
         plain.append(one if one.digest == untouched.digest else sent)
+        whole.append(_through(restored, one, untouched, scratch) if restore else tidy[-1])
     return Listening(
-        [tidy] if tidy == plain else [tidy, plain], int(bare.sum()), added_noise(overlays[:, 1:])
+        [tidy, *(way for way in (plain, whole) if way != tidy)],
+        int(bare.sum()),
+        added_noise(_measured(quietness, cut, pack, np.zeros((2, 3)))),
+        int(chosen.sum()),
     )
 
 
-def _overlay(one: Utterance, untouched: Utterance) -> np.ndarray:
-    """Whether it holds the pack's waveform, then the depth of the pack's pauses and of its own."""
-    if one.digest == untouched.digest:
-        return np.zeros(3)
-    cache, pair = Cache(f"heard-{_RECIPE}-overlay"), _pair(one, untouched)
-    if (found := cache.get(pair)) is None:
-        waves = load_audio(one), load_audio(untouched)
-        found = np.array((1.0, 0, 0) if holds_original(*waves) else (0, *pause_depths(*waves)))
-        cache.put(pair, found)
-    return found
+def _measured(measure: Measure, files: Files, pack: Files, if_untouched: ArrayLike) -> np.ndarray:
+    cache, found = _cache(measure), []
+    for one, untouched in zip(files, pack, strict=True):
+        known = if_untouched if one.digest == untouched.digest else cache.get(_pair(one, untouched))
+        if known is None:
+            known = np.array(measure(load_audio(one), load_audio(untouched)))
+            cache.put(_pair(one, untouched), known)
+        found.append(known)
+    return np.array(found)
+
+
+def _cache(work: Measure) -> Cache:
+    return Cache(f"heard-{_RECIPE}-{work.__name__}")
 
 
 def _pair(one: Utterance, untouched: Utterance) -> str:
@@ -70,7 +82,7 @@ def _pair(one: Utterance, untouched: Utterance) -> str:
 
 def _through(step: Step, one: Utterance, untouched: Utterance, scratch: Path) -> Utterance:
     """Most files come through unchanged, which the cache remembers for when they are sent again."""
-    unchanged, pair = Cache(f"heard-{_RECIPE}-{step.__name__}"), _pair(one, untouched)
+    unchanged, pair = _cache(step), _pair(one, untouched)
     if one.digest == untouched.digest or unchanged.get(pair) is not None:
         return one
     heard = step(wave := load_audio(one), load_audio(untouched))
