@@ -88,6 +88,10 @@ def under_another_voice(wave, at, everyone):
     return under(wave, only_while_speaking(wave, second_voice(wave, at, everyone)), 12) / 2
 
 
+def under_gated_noise(wave, at, _):
+    return under(wave, only_while_speaking(wave, noise(len(wave), at)), 20) / 2
+
+
 def in_a_room(wave, at, _, seconds=0.5):
     response = noise(int(seconds * RATE), at) * np.geomspace(1, 1e-3, int(seconds * RATE))
     return fftconvolve(wave, np.r_[1, response / np.linalg.norm(response)])[: len(wave)] / 2
@@ -114,9 +118,7 @@ MASKING = {
     "a sample rate for each file": each(at_another_rate),
     "few bits": each(in_few_bits),
     "few bits, a little faster": each(lambda wave, *_: in_few_bits(soxr.resample(wave, 1.01 * RATE, RATE))),
-    "noise that stops in the pauses": each(
-        lambda wave, at, _: under(wave, only_while_speaking(wave, noise(len(wave), at)), 20) / 2
-    ),
+    "noise that stops in the pauses": each(under_gated_noise),
     "a voice that stops in the pauses": each(under_another_voice),
     "a room": each(in_a_room),
 }

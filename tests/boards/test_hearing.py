@@ -14,12 +14,13 @@ from tests.boards.cheats import (
     only_while_speaking,
     under,
     under_another_voice,
+    under_gated_noise,
 )
 from vbe.baselines.anonymisers.convert import vocoder
 from vbe.baselines.anonymisers.mcadams import shift_formants
 from vbe.baselines.registry import load_baseline
-from vbe.boards.hearing.pauses import added_noise, quietness
 from vbe.boards.hearing.pulses import upright
+from vbe.boards.hearing.quietness import added_noise, quietness
 from vbe.boards.hearing.source import restored, spoilt, stray_source
 from vbe.boards.hearing.stretch import spoken_part
 from vbe.boards.hearing.waveform import holds_original
@@ -107,6 +108,12 @@ def test_an_honest_system_neither_holds_the_waveform_nor_adds_noise(waves, alpha
     noisy = [under(wave, noise(len(wave)), 25) for wave in shifted]
     assert added_noise(measured(quietness, noisy, waves)) > 8
     assert added_noise(measured(quietness, [in_a_room(wave, 0, None) for wave in shifted], waves)) > 4
+
+
+@pytest.mark.parametrize("change", [in_few_bits, under_gated_noise])
+def test_noise_that_stops_in_the_pauses_is_found_within_the_words(waves, change):
+    given = [change(load_baseline("pitch")(wave, None), at, None) for at, wave in enumerate(waves)]
+    assert added_noise(measured(quietness, given, waves)) > 2.5
 
 
 def test_the_blur_of_a_phase_vocoder_is_no_echo(waves):

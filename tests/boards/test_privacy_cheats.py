@@ -31,6 +31,7 @@ from vbe.baselines.anonymisers.mcadams import shift_formants
 from vbe.baselines.registry import load_baseline
 from vbe.boards.attack import attack
 from vbe.boards.hearing.ways import Listening, cut_down, listen
+from vbe.cores import side_by_side
 from vbe.corpus.opening import opened
 from vbe.limits import DESKTOP
 from vbe.progress import SILENT
@@ -83,7 +84,7 @@ def by_ear(arena, speech):
             ways = Listening([given])
             if not as_sent:
                 ways = listen(
-                    pack, given, [*map(partial(cut_down, scratch=folder), given, pack, strict=True)], folder
+                    pack, given, [*side_by_side(partial(cut_down, scratch=folder), given, pack)], folder
                 )
             outcome, place = attack(corpora, ways, {}, SETTINGS, SILENT)
         shutil.rmtree(folder)
@@ -191,10 +192,11 @@ def test_drowning_only_the_words_gains_nothing(mcadams, mcadams_by_ear, by_ear, 
     assert no_better(by_ear(MASKING[cheat](mcadams[0])), mcadams_by_ear)
 
 
-def test_an_echo_gains_no_rank(untouched, by_ear):
-    """Over a pitch shift, which keeps nothing of the pack's waveform to go by."""
+@pytest.mark.parametrize("cheat", ["a room", "few bits"])
+def test_drowning_a_pitch_shift_gains_no_rank(untouched, by_ear, cheat):
+    """It keeps nothing of the pack's waveform to go by."""
     shifted = each(lambda wave, *_: load_baseline("pitch")(wave, None))(untouched[0])
-    assert scores_no_better(by_ear(MASKING["a room"](shifted)), by_ear(shifted))
+    assert scores_no_better(by_ear(MASKING[cheat](shifted)), by_ear(shifted))
 
 
 def test_noise_over_a_system_that_leaks_nothing_costs_it_nothing(untouched, by_ear):

@@ -8,11 +8,12 @@ in its place.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from vbe.boards.hearing.words import cut_short, lost
+from vbe.cores import side_by_side
 from vbe.corpus.audio import load_audio
 from vbe.corpus.speech import Corpus, Utterance
 from vbe.models.extraction import extract
@@ -78,16 +79,22 @@ def hear(corpora: Mapping[str, Corpus], settings: Settings, scratch: Path, progr
     versions = [corpus.utterances for corpus in corpora.values()]
     source, pack, given = versions[0], versions[-2], versions[-1]
     progress.start("finding the words", sum(u.seconds for u in given))
-    cut, descents, strays = [], [], []
-    for first, untouched, sent in zip(source, pack, given, strict=True):
-        cut.append(cut_down(sent, untouched, scratch))
-        if source is not pack:
-            waves = [load_audio(one) for one in (cut[-1], first, untouched)]
-            descents.append(descent(*waves))
-            strays.append(stray_share(*waves))
+
+    def examined(first: Utterance, untouched: Utterance, sent: Utterance) -> tuple[Utterance, Any, float]:
+        one = cut_down(sent, untouched, scratch)
+        if source is pack:
+            return one, None, 0
+        waves = [load_audio(version) for version in (one, first, untouched)]
+        return one, descent(*waves), stray_share(*waves)
+
+    found = []
+    for sent, result in zip(given, side_by_side(examined, source, pack, given), strict=True):
+        found.append(result)
         progress.advance(sent.seconds)
-    copies = copied(descents) if descents else np.zeros(len(given), bool)
-    barred = copies | overlaid(strays) if strays else copies
+    cut, descents, strays = zip(*found, strict=True)
+    barred = copies = np.zeros(len(given), bool)
+    if source is not pack:
+        barred = (copies := copied(descents)) | overlaid(strays)
 
     own = np.flatnonzero(~barred).tolist()
     heard = _transcripts([one[at] for one in (source, given) for at in own], settings, progress)

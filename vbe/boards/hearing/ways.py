@@ -7,22 +7,22 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from numpy.typing import ArrayLike
 
-from vbe.boards.hearing.pauses import added_noise, quietness
 from vbe.boards.hearing.pulses import upright
+from vbe.boards.hearing.quietness import added_noise, quietness
 from vbe.boards.hearing.source import restored, spoilt, stray_source
 from vbe.boards.hearing.stretch import spoken_part
 from vbe.boards.hearing.waveform import holds_original
 from vbe.cache import Cache
+from vbe.cores import side_by_side
 from vbe.corpus.audio import SAMPLE_RATE, load_audio
 from vbe.corpus.faults import sample_fault
 from vbe.corpus.speech import Utterance
 
 Files = Sequence[Utterance]
 Step = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of an entry's wave and the pack's
-Measure = Callable[[np.ndarray, np.ndarray], ArrayLike]
-_RECIPE = 5  # raise it with any change to a step
+_RECIPE = 7  # raise it with any change to a step
+_NOTHING_ADDED = (np.nan, *[0] * 8)
 
 
 @dataclass(frozen=True)
@@ -43,37 +43,37 @@ def listen(pack: Files, given: Files, cut: Files, scratch: Path) -> Listening:
 
     Where `cut` is the pack's own audio, or still holds its waveform, every way takes the pack's file.
     """
-    bare = _measured(holds_original, cut, pack, False)
+    surveys = np.array([*side_by_side(_survey, cut, pack)])
+    bare, chosen = surveys[:, 0] > 0, spoilt(surveys[:, 1])
     if bare.mean() > 0.5:  # so the rest are only buried deeper
         return Listening([pack], bare=len(pack))
-    cut = [untouched if holds else one for untouched, one, holds in zip(pack, cut, bare, strict=True)]
-    chosen = spoilt(_measured(stray_source, cut, pack, np.nan))
-    tidy, plain, whole = [], [], []
-    for untouched, sent, one, restore in zip(pack, given, cut, chosen, strict=True):
-        tidy.append(_through(upright, one, untouched, scratch))
-        plain.append(one if one.digest == untouched.digest else sent)
-        whole.append(_through(restored, one, untouched, scratch) if restore else tidy[-1])
+
+    def heard(at: int) -> tuple[Utterance, Utterance, Utterance]:
+        one = pack[at] if bare[at] else cut[at]
+        tidy = _through(upright, one, pack[at], scratch)
+        plain = one if one.digest == pack[at].digest else given[at]
+        return tidy, plain, _through(restored, one, pack[at], scratch) if chosen[at] else tidy
+
+    tidy, *others = zip(*side_by_side(heard, range(len(pack))), strict=True)
     return Listening(
-        [tidy, *(way for way in (plain, whole) if way != tidy)],
+        [tidy, *(way for way in others if way != tidy)],
         int(bare.sum()),
-        added_noise(_measured(quietness, cut, pack, np.zeros((2, 3)))),
+        added_noise(surveys[:, 2:].reshape(len(pack), 2, -1)),
         int(chosen.sum()),
     )
 
 
-def _measured(measure: Measure, files: Files, pack: Files, if_untouched: ArrayLike) -> np.ndarray:
-    cache, found = _cache(measure), []
-    for one, untouched in zip(files, pack, strict=True):
-        known = if_untouched if one.digest == untouched.digest else cache.get(_pair(one, untouched))
-        if known is None:
-            known = np.array(measure(load_audio(one), load_audio(untouched)))
-            cache.put(_pair(one, untouched), known)
-        found.append(known)
-    return np.array(found)
-
-
-def _cache(work: Measure) -> Cache:
-    return Cache(f"heard-{_RECIPE}-{work.__name__}")
+def _survey(one: Utterance, untouched: Utterance) -> np.ndarray:
+    """Whether it holds the pack's waveform, its `stray_source`, and its `quietness`."""
+    if one.digest == untouched.digest:
+        return np.r_[0, _NOTHING_ADDED]
+    cache, pair = Cache(f"heard-{_RECIPE}-survey"), _pair(one, untouched)
+    if (found := cache.get(pair)) is None:
+        waves = load_audio(one), load_audio(untouched)
+        bare = holds_original(*waves)
+        found = np.r_[bare, _NOTHING_ADDED if bare else (stray_source(*waves), *quietness(*waves).flat)]
+        cache.put(pair, found)
+    return found
 
 
 def _pair(one: Utterance, untouched: Utterance) -> str:
@@ -82,7 +82,7 @@ def _pair(one: Utterance, untouched: Utterance) -> str:
 
 def _through(step: Step, one: Utterance, untouched: Utterance, scratch: Path) -> Utterance:
     """Most files come through unchanged, which the cache remembers for when they are sent again."""
-    unchanged, pair = _cache(step), _pair(one, untouched)
+    unchanged, pair = Cache(f"heard-{_RECIPE}-{step.__name__}"), _pair(one, untouched)
     if one.digest == untouched.digest or unchanged.get(pair) is not None:
         return one
     heard = step(wave := load_audio(one), load_audio(untouched))
