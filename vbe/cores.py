@@ -1,11 +1,6 @@
-"""How many cores vbe may use, and sharing NumPy work among them."""
+"""How many cores vbe may use."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
-
-_MOST_THREADS = 8  # more would only wait for the interpreter, each with a file in memory
 
 
 def cores() -> int:
@@ -16,12 +11,3 @@ def cores() -> int:
     from joblib import cpu_count
 
     return cpu_count()
-
-
-def side_by_side[Result](work: Callable[..., Result], *items: Iterable[Any]) -> Iterator[Result]:
-    """As `map`. Only a few items are begun ahead, so a reader who stops does not wait for the rest."""
-    from threadpoolctl import threadpool_limits
-
-    threads = min(cores(), _MOST_THREADS)
-    with threadpool_limits(1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
-        yield from pool.map(work, *items, buffersize=4 * threads)

@@ -160,13 +160,25 @@ def test_a_band_that_was_cut_off_comes_from_the_pack(waves):
         assert top(wave) < top(original) / 100 < top(restored(wave, original)) / 50
 
 
-def test_a_new_voice_is_given_nothing_even_at_the_same_pitch(waves):
+@pytest.mark.parametrize("pack", ["narrow", "mostly silent"])
+def test_what_the_pack_lacks_itself_is_not_held_against_a_filter(waves, pack):
+    originals = [
+        at_another_rate(w, 0, None) if pack == "narrow" else np.pad(w, (0, 3 * len(w))) for w in waves
+    ]
+    originals = [np.round(wave * 2**15) / 2**15 for wave in originals]  # as a pack is frozen
+    given = [in_few_bits(shift_formants(wave, 0.7), bits=16) for wave in originals]
+    assert not spoilt(measured(stray_source, given, originals)).any()
+
+
+def test_a_new_voice_is_given_nothing_even_at_the_same_pitch_or_with_the_old_consonants(waves):
     """This is the nearest that a synthesis can come: every envelope and every period is the original's."""
     for original in waves:
         pitch = find_intonation(original).hertz
-        parts = (one[: len(pitch)] for one in (vocoder.envelopes(original, pitch), vocoder.voicing(original)))
-        made = vocoder.synthesise(*parts, pitch, len(original), np.random.default_rng(0))
-        assert restored(made, original) is made
+        envelopes, voiced = vocoder.envelopes(original, pitch), vocoder.voicing(original)[: len(pitch)]
+        made = vocoder.synthesise(envelopes, voiced, pitch, len(original), np.random.default_rng(0))
+        vowels = np.interp(np.arange(len(made)) / vocoder.HOP, np.arange(len(voiced)), voiced > 0.5)
+        for wave in (made, made * vowels + original * (1 - vowels)):
+            assert restored(wave, original) is wave
 
 
 @pytest.mark.parametrize("samples", [1, 300, 4000])

@@ -30,8 +30,8 @@ from tests.made import real_voices, waves_of, written
 from vbe.baselines.anonymisers.mcadams import shift_formants
 from vbe.baselines.registry import load_baseline
 from vbe.boards.attack import attack
+from vbe.boards.hearing.threads import side_by_side
 from vbe.boards.hearing.ways import Listening, cut_down, listen
-from vbe.cores import side_by_side
 from vbe.corpus.opening import opened
 from vbe.limits import DESKTOP
 from vbe.progress import SILENT

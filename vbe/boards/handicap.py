@@ -29,7 +29,7 @@ def handicapped(place: Standing, noise_db: float, outcome: Outcome) -> Standing:
         raised(score.value), raised(score.low), raised(score.high), raised(score.resamples), score.speakers
     )
     outcome.warn(
-        f"Its quiet parts are {noise_db:.1f} dB noisier than the pack's. Noise or an echo that is laid over "
-        f"the speech earns nothing, so its {score.value:.2f} bits count as {counted.value:.2f} on the board."
+        f"By its pauses, hiss or echo, it counts as {noise_db:.1f} dB noisier than the pack's speech. Added "
+        f"sound earns nothing, so its {score.value:.2f} bits count as {counted.value:.2f} on the board."
     )
     return replace(place, score=counted, trained=raised(place.trained))

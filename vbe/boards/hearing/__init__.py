@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from vbe.boards.hearing.threads import side_by_side
 from vbe.boards.hearing.words import cut_short, lost
-from vbe.cores import side_by_side
 from vbe.corpus.audio import load_audio
 from vbe.corpus.speech import Corpus, Utterance
 from vbe.models.extraction import extract

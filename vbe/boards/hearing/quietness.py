@@ -18,7 +18,7 @@ _ECHO, _HISS = 1.5, 2  # what a decibel of each counts for. On training speakers
 
 
 def quietness(wave: np.ndarray, original: np.ndarray) -> np.ndarray:
-    """The pauses' depth, `_dips` and `_endings`, in decibels: a row for the original and one for the wave."""
+    """The pauses' depth, `_dips` and both `_endings`, in decibels: the original's row, then the wave's."""
     levels = _levels(original), _levels(wave)
     peaks = np.array([np.quantile(one, 0.95, axis=0) for one in levels])
     before, after = ((peak - one).clip(0, _AUDIBLE_DB) for peak, one in zip(peaks, levels, strict=True))
@@ -52,7 +52,7 @@ def _dips(levels: np.ndarray, bands: np.ndarray) -> float:
     whole = 10 * np.log10((10 ** (levels / 10)).sum(axis=1, keepdims=True))
     spoken = whole[:, 0] >= np.quantile(whole, 0.95) - _SPOKEN_DB
     faint = (np.quantile(one[spoken][:, bands], (0.05, 0.35), axis=0) for one in (levels, levels - whole))
-    return min(_DIPS_DB, *(np.diff(one, axis=0).mean() for one in faint))
+    return min(_DIPS_DB, *(np.median(np.diff(one, axis=0)) for one in faint))
 
 
 def _endings(depths: np.ndarray) -> tuple[float, float]:

@@ -18,10 +18,13 @@ from vbe.corpus.audio import SAMPLE_RATE
 from vbe.features.source_filter.prediction import FRAME, joined, predictors, residual, spectra
 
 _TELLING = slice(32, 96)  # 1 to 3 kHz; lower down, a vocoder with the same pitch stays in phase by chance
-_KEPT = 0.03  # a vocoder has under 0, and McAdams about 0.8, or 0.05 far back in a hall
+_VOWELS, _LEAST_FRAMES = 0.02, 20  # of the highest power below 1 kHz; how many are needed
+_KEPT = 0.2  # a vocoder has about 0, and McAdams 0.9, or 0.4 in a room
+_EXCERPT = 20 * SAMPLE_RATE
 _PAUSES = 0.3  # the share of the frames that is not judged
 _NEIGHBOURS = 9  # frequencies that share one gain
 _AUDIBLE = 1e-4  # of a frame's highest power
+_EMPTY = 1e-7  # of the original's highest. What the pack lacks itself is not judged
 _FAINT, _GONE = 0.3, 0.6  # stray shares, between which a cell fades into the original's
 _SPOILT = 0.13  # McAdams alone has about 0.1, and 0.2 under a second voice
 _MANY = 0.1  # of an entry's files
@@ -39,8 +42,10 @@ class _Cells(NamedTuple):
 
 def stray_source(wave: np.ndarray, original: np.ndarray) -> float:
     """How much of the wave no filter makes from the original's source. NaN unless it has kept that source."""
-    cells = _kept(wave, original)
-    return float(cells.stray[cells.judged & cells.spoken[:, None]].mean()) if cells else np.nan
+    if not (cells := _kept(wave, original)):
+        return np.nan
+    judged = cells.judged & cells.spoken[:, None]
+    return float(cells.stray[judged].sum() / max(judged.sum(), 1))
 
 
 def spoilt(strays: np.ndarray) -> np.ndarray:
@@ -60,21 +65,26 @@ def restored(wave: np.ndarray, original: np.ndarray) -> np.ndarray:
 
 def _kept(wave: np.ndarray, original: np.ndarray) -> _Cells | None:
     wave, original = (one / (one.std() or 1) for one in (wave, original))
-    return _in_phase(wave, original) or _in_phase(_at_its_speed(wave, original), original)
+    if cells := _in_phase(wave, original):
+        return cells
+    return _in_phase(_played(wave, _speed(wave[:_EXCERPT], original[:_EXCERPT])), original)
 
 
-def _at_its_speed(wave: np.ndarray, original: np.ndarray) -> np.ndarray:
-    """One speed for the whole file. A freer fit would bring any voice of the same pitch into phase."""
+def _speed(wave: np.ndarray, original: np.ndarray) -> float:
+    """One for the whole file. A freer fit would bring any voice of the same pitch into phase."""
     scaled, centres = matched(wave, original)
-    wave = _steadied(scaled, centres)
-    ours, theirs = residual(original), residual(wave)
-    return _steadied(wave, exactly(theirs, ours, np.arange(0, len(ours), HOP) + delay(theirs, ours)))
+    rough = _pace(centres) * len(wave) / max(len(scaled), 1)
+    ours, theirs = residual(original), residual(_played(wave, rough))
+    return rough * _pace(exactly(theirs, ours, np.arange(0, len(ours), HOP) + delay(theirs, ours)))
 
 
-def _steadied(wave: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """Resampled so that these places, some of which are wrong, lie a frame apart."""
+def _pace(centres: np.ndarray) -> float:
+    """How many frames apart these places lie. Some of them are wrong."""
     half = len(centres) // 2
-    speed = np.median(centres[half:][:half] - centres[:half]) / (half * HOP) if half else 1
+    return float(np.median(centres[half:][:half] - centres[:half]) / (half * HOP)) if half else 1
+
+
+def _played(wave: np.ndarray, speed: float) -> np.ndarray:
     return soxr.resample(wave, SAMPLE_RATE * np.clip(speed, 0.5, 2), SAMPLE_RATE)
 
 
@@ -83,21 +93,32 @@ def _in_phase(wave: np.ndarray, original: np.ndarray) -> _Cells | None:
     late = delay(residual(wave), residual(original))  # by the sources, since a filter has a delay of its own
     before, after = spectra(original), spectra(placed(wave, late, len(original)))
     undo_before, undo_after = (fft.rfft(predictors(one)[0], FRAME) for one in (before, after))
-    ours, theirs = before * undo_before, after * undo_after
-    level = np.square(np.abs(before)).sum(axis=1)
-    turn, spoken = theirs * ours.conj(), level >= np.quantile(level, _PAUSES)
-    steady = np.abs(np.sign(turn[spoken, _TELLING]).mean(axis=0)) ** 2
-    if steady.mean() - 4 / spoken.sum() < _KEPT:  # chance gives a little over 1 / frames
+    ours, theirs, own = before * undo_before, after * undo_after, np.abs(before) ** 2
+    turn, level, bass = theirs * ours.conj(), own.sum(axis=1), own[:, : _TELLING.start].sum(axis=1)
+    # By the vowels, since some systems make only those anew.
+    if _agreement(np.sign(turn[bass > _VOWELS * np.quantile(bass, 0.99), _TELLING])) < _KEPT:
         return None
     shared, first, second, power = (
         np.abs(uniform_filter1d(one, _NEIGHBOURS))
         for one in (turn, np.abs(ours) ** 2, np.abs(theirs) ** 2, np.abs(after) ** 2)
     )
     stray = 1 - shared**2 / (first * second + 1e-60)
+    spoken = level >= max(np.quantile(level, _PAUSES), _EMPTY * level.max())
     judged = (power > _AUDIBLE * power.max(axis=1, keepdims=True)) | _cut_off(stray[spoken], power[spoken])
+    spectrum = own.mean(axis=0)
+    judged &= ~binary_dilation(spectrum < _EMPTY * spectrum.max(), iterations=3 * _NEIGHBOURS)
     filtered = ours / undo_after
     filtered *= np.sqrt(level / (np.square(np.abs(filtered)).sum(axis=1) + 1e-30))[:, None]
     return _Cells(before, filtered, stray, judged, spoken)
+
+
+def _agreement(phases: np.ndarray) -> float:
+    """How well a usual frame follows the phases of the file's other half. A fixed filter makes no odds."""
+    if len(phases) < _LEAST_FRAMES:
+        return 0
+    first, second = np.array_split(phases, 2)
+    both = np.r_[first * np.sign(second.mean(axis=0)).conj(), second * np.sign(first.mean(axis=0)).conj()]
+    return float(np.median(both.real.mean(axis=1)))
 
 
 def _cut_off(stray: np.ndarray, power: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -12,17 +13,18 @@ from vbe.boards.hearing.pulses import upright
 from vbe.boards.hearing.quietness import added_noise, quietness
 from vbe.boards.hearing.source import restored, spoilt, stray_source
 from vbe.boards.hearing.stretch import spoken_part
+from vbe.boards.hearing.threads import side_by_side
 from vbe.boards.hearing.waveform import holds_original
 from vbe.cache import Cache
-from vbe.cores import side_by_side
 from vbe.corpus.audio import SAMPLE_RATE, load_audio
 from vbe.corpus.faults import sample_fault
 from vbe.corpus.speech import Utterance
+from vbe.files import replacing
 
 Files = Sequence[Utterance]
 Step = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of an entry's wave and the pack's
-_RECIPE = 7  # raise it with any change to a step
-_NOTHING_ADDED = (np.nan, *[0] * 8)
+_RECIPE = 2  # raise it with any change to a step
+_SURVEY = np.dtype([("bare", bool), ("stray", float), ("quietness", float, (2, 4))])
 
 
 @dataclass(frozen=True)
@@ -43,36 +45,31 @@ def listen(pack: Files, given: Files, cut: Files, scratch: Path) -> Listening:
 
     Where `cut` is the pack's own audio, or still holds its waveform, every way takes the pack's file.
     """
-    surveys = np.array([*side_by_side(_survey, cut, pack)])
-    bare, chosen = surveys[:, 0] > 0, spoilt(surveys[:, 1])
-    if bare.mean() > 0.5:  # so the rest are only buried deeper
+    surveys = np.stack([*side_by_side(_survey, cut, pack)])
+    if (bare := surveys["bare"]).mean() > 0.5:  # so the rest are only buried deeper
         return Listening([pack], bare=len(pack))
+    cut = [untouched if holds else one for untouched, one, holds in zip(pack, cut, bare, strict=True)]
+    chosen = {one.id for one in compress(pack, spoilt(surveys["stray"]))}
 
-    def heard(at: int) -> tuple[Utterance, Utterance, Utterance]:
-        one = pack[at] if bare[at] else cut[at]
-        tidy = _through(upright, one, pack[at], scratch)
-        plain = one if one.digest == pack[at].digest else given[at]
-        return tidy, plain, _through(restored, one, pack[at], scratch) if chosen[at] else tidy
+    def heard(untouched: Utterance, sent: Utterance, one: Utterance) -> tuple[Utterance, ...]:
+        tidy = _through(upright, one, untouched, scratch)
+        plain = one if one.digest == untouched.digest else sent
+        return tidy, plain, _through(restored, one, untouched, scratch) if untouched.id in chosen else tidy
 
-    tidy, *others = zip(*side_by_side(heard, range(len(pack))), strict=True)
-    return Listening(
-        [tidy, *(way for way in others if way != tidy)],
-        int(bare.sum()),
-        added_noise(surveys[:, 2:].reshape(len(pack), 2, -1)),
-        int(chosen.sum()),
-    )
+    tidy, *others = zip(*side_by_side(heard, pack, given, cut), strict=True)
+    ways = [tidy, *(way for way in others if way != tidy)]
+    return Listening(ways, int(bare.sum()), added_noise(surveys["quietness"]), len(chosen))
 
 
 def _survey(one: Utterance, untouched: Utterance) -> np.ndarray:
-    """Whether it holds the pack's waveform, its `stray_source`, and its `quietness`."""
     if one.digest == untouched.digest:
-        return np.r_[0, _NOTHING_ADDED]
+        return np.array((False, np.nan, 0), _SURVEY)
     cache, pair = Cache(f"heard-{_RECIPE}-survey"), _pair(one, untouched)
     if (found := cache.get(pair)) is None:
         waves = load_audio(one), load_audio(untouched)
         bare = holds_original(*waves)
-        found = np.r_[bare, _NOTHING_ADDED if bare else (stray_source(*waves), *quietness(*waves).flat)]
-        cache.put(pair, found)
+        rest = (np.nan, 0) if bare else (stray_source(*waves), quietness(*waves))
+        cache.put(pair, found := np.array((bare, *rest), _SURVEY))
     return found
 
 
@@ -94,7 +91,8 @@ def _through(step: Step, one: Utterance, untouched: Utterance, scratch: Path) ->
 
 def _saved(wave: np.ndarray, utterance: Utterance, folder: Path) -> Utterance:
     digest = hashlib.sha256(wave.tobytes()).hexdigest()
-    soundfile.write(path := folder / f"{digest}.wav", wave, SAMPLE_RATE, "FLOAT")
+    with replacing(path := folder / f"{digest}.wav") as scratch:  # another thread may be reading its twin
+        soundfile.write(scratch, wave, SAMPLE_RATE, "FLOAT", format="WAV")
     seconds = len(wave) / SAMPLE_RATE
     return replace(
         utterance, path=path, span=None, channel=None, seconds=seconds, digest=digest, modified=None
