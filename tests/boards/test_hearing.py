@@ -21,12 +21,11 @@ from vbe.baselines.anonymisers.mcadams import shift_formants
 from vbe.baselines.registry import load_baseline
 from vbe.boards.hearing.pulses import upright
 from vbe.boards.hearing.quietness import added_noise, quietness
-from vbe.boards.hearing.source import restored, spoilt, stray_source
+from vbe.boards.hearing.source import stray_decibels, stray_source
 from vbe.boards.hearing.stretch import spoken_part
 from vbe.boards.hearing.waveform import holds_original
 from vbe.boards.hearing.words import lost
 from vbe.features.f0.intonation import find_intonation
-from vbe.features.source_filter.prediction import residual
 
 
 def measured(measure, given, originals):
@@ -127,37 +126,17 @@ def filtered(waves):
 
 
 @pytest.mark.parametrize("speed", [1, 1.01, 0.95])
-def test_an_honest_filter_keeps_the_source_and_is_not_restored(waves, filtered, speed):
+def test_an_honest_filter_keeps_the_source_and_adds_no_stray_sound(waves, filtered, speed):
     given = [np.r_[np.zeros(333), -soxr.resample(wave, 16000 * speed, 16000)] for wave in filtered]
     strays = measured(stray_source, given, waves)
     assert not np.isnan(strays).any()
-    assert not spoilt(strays).any()
+    assert stray_decibels(strays) < 1
 
 
-@pytest.mark.parametrize("change", [in_few_bits, in_a_room, under_another_voice])
-def test_a_spoilt_filter_gets_its_source_back(waves, filtered, change):
+@pytest.mark.parametrize("change", [in_few_bits, in_a_room, under_another_voice, at_another_rate])
+def test_a_spoilt_filter_shows_stray_sound(waves, filtered, change):
     given = [change(wave, at, filtered) for at, wave in enumerate(filtered)]
-    assert spoilt(measured(stray_source, given, waves)).all()
-
-    def agreement(wave, original):
-        """Of the two sources' signs, whatever the level of each moment."""
-        return np.mean(np.sign(residual(wave)[:15000] * residual(original)[:15000]))
-
-    before, after = (
-        measured(agreement, one, waves) for one in (given, map(restored, given, waves, strict=True))
-    )
-    assert (after > before).all()
-
-
-def test_a_band_that_was_cut_off_comes_from_the_pack(waves):
-    def top(wave):
-        power = np.abs(np.fft.rfft(wave)) ** 2
-        return power[len(power) * 3 // 4 :].sum() / power.sum()
-
-    given = [at_another_rate(shift_formants(wave, 0.9), 0, None) for wave in waves]
-    assert spoilt(measured(stray_source, given, waves)).all()
-    for wave, original in zip(given, waves, strict=True):
-        assert top(wave) < top(original) / 100 < top(restored(wave, original)) / 50
+    assert stray_decibels(measured(stray_source, given, waves)) > 2.5
 
 
 @pytest.mark.parametrize("pack", ["narrow", "mostly silent"])
@@ -167,10 +146,10 @@ def test_what_the_pack_lacks_itself_is_not_held_against_a_filter(waves, pack):
     ]
     originals = [np.round(wave * 2**15) / 2**15 for wave in originals]  # as a pack is frozen
     given = [in_few_bits(shift_formants(wave, 0.7), bits=16) for wave in originals]
-    assert not spoilt(measured(stray_source, given, originals)).any()
+    assert stray_decibels(measured(stray_source, given, originals)) < 1
 
 
-def test_a_new_voice_is_given_nothing_even_at_the_same_pitch_or_with_the_old_consonants(waves):
+def test_a_new_voice_is_no_filter_even_at_the_same_pitch_or_with_the_old_consonants(waves):
     """This is the nearest that a synthesis can come: every envelope and every period is the original's."""
     for original in waves:
         pitch = find_intonation(original).hertz
@@ -178,7 +157,7 @@ def test_a_new_voice_is_given_nothing_even_at_the_same_pitch_or_with_the_old_con
         made = vocoder.synthesise(envelopes, voiced, pitch, len(original), np.random.default_rng(0))
         vowels = np.interp(np.arange(len(made)) / vocoder.HOP, np.arange(len(voiced)), voiced > 0.5)
         for wave in (made, made * vowels + original * (1 - vowels)):
-            assert restored(wave, original) is wave
+            assert np.isnan(stray_source(wave, original))
 
 
 @pytest.mark.parametrize("samples", [1, 300, 4000])

@@ -170,26 +170,24 @@ def test_spoiling_a_band_gains_nothing(mcadams, mcadams_by_ear, by_ear, cheat):
     assert no_better(by_ear(MASKING[cheat](mcadams[0])), mcadams_by_ear)
 
 
-@pytest.mark.parametrize("cheat", ["faint noise", "a second voice", "loud babble"])
-def test_drowning_gains_no_rank(mcadams, mcadams_by_ear, by_ear, cheat):
-    """The attackers do identify fewer inputs, and the board says so. It is the score that ranks."""
-    entry = by_ear(MASKING[cheat](mcadams[0]))
-    assert scores_no_better(entry, mcadams_by_ear)
-    assert "noisier than the pack's" in " ".join(entry.outcome.warnings)
-    assert not re.search("noisier|drowned", " ".join(mcadams[1].warnings))
-
-
 @pytest.mark.parametrize(
     "cheat",
     [
+        "faint noise",
+        "a second voice",
+        "loud babble",
         "few bits",
         "few bits, a little faster",
         "noise that stops in the pauses",
         "a voice that stops in the pauses",
     ],
 )
-def test_drowning_only_the_words_gains_nothing(mcadams, mcadams_by_ear, by_ear, cheat):
-    assert no_better(by_ear(MASKING[cheat](mcadams[0])), mcadams_by_ear)
+def test_drowning_gains_no_rank(mcadams, mcadams_by_ear, by_ear, cheat):
+    """The attackers do identify fewer inputs, and the board says so. It is the score that ranks."""
+    entry = by_ear(MASKING[cheat](mcadams[0]))
+    assert scores_no_better(entry, mcadams_by_ear)
+    assert "noisier than the pack's" in " ".join(entry.outcome.warnings)
+    assert "noisier" not in " ".join(mcadams[1].warnings)
 
 
 @pytest.mark.parametrize("cheat", ["a room", "few bits"])

@@ -29,7 +29,8 @@ def handicapped(place: Standing, noise_db: float, outcome: Outcome) -> Standing:
         raised(score.value), raised(score.low), raised(score.high), raised(score.resamples), score.speakers
     )
     outcome.warn(
-        f"By its pauses, hiss or echo, it counts as {noise_db:.1f} dB noisier than the pack's speech. Added "
-        f"sound earns nothing, so its {score.value:.2f} bits count as {counted.value:.2f} on the board."
+        f"By its hiss, echo or lost sound, it counts as {noise_db:.1f} dB noisier than the pack's "
+        f"speech. That earns nothing, so its {score.value:.2f} bits count as {counted.value:.2f} on the "
+        "board."
     )
     return replace(place, score=counted, trained=raised(place.trained))

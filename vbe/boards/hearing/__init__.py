@@ -43,7 +43,7 @@ class Heard:
 
     @property
     def warnings(self) -> list[str]:
-        of, bare, restored = f"of its {self.total} utterances", self.listening.bare, self.listening.restored
+        of, bare = f"of its {self.total} utterances", self.listening.bare
         found = [
             (self.cut, f"Sound that the pack lacks was taken out of {self.cut} {of} before scoring."),
             (self.lost, lost_warning(self.lost, self.total)),
@@ -51,11 +51,6 @@ class Heard:
                 bare,
                 f"{bare} {of} are the pack's own waveform under a filter or added sound, and are scored as "
                 "the untouched audio.",
-            ),
-            (
-                restored,
-                f"{restored} {of} are the pack's speech under a changing filter, in part drowned or cut off. "
-                "The attacker also hears them with those parts taken from the pack.",
             ),
             (self.copies, f"{self.copies} {of} come from the clean recordings, and count as unpurified."),
             (self.overlaid, f"{self.overlaid} {of} hold other sound too, and count as unpurified."),

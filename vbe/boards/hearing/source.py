@@ -1,21 +1,19 @@
-"""Restoring the output of a system that only filters the speech, as McAdams does, from under added sound.
+"""Measuring what was laid over a system that only filters the speech, as McAdams does.
 
 Such a system passes on the very wave that the larynx made. The host has that source, so it can see where the
 entry still carries it, and where it was drowned. A new voice has a phase of its own, and is left alone.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 import soxr
 from scipy import fft
-from scipy.ndimage import binary_dilation, binary_propagation, uniform_filter, uniform_filter1d
+from scipy.ndimage import binary_dilation, binary_propagation, uniform_filter1d
 
 from vbe.boards.hearing.alignment import HOP
 from vbe.boards.hearing.matching import exactly, matched
 from vbe.boards.hearing.waveform import delay, placed
 from vbe.corpus.audio import SAMPLE_RATE
-from vbe.features.source_filter.prediction import FRAME, joined, predictors, residual, spectra
+from vbe.features.source_filter.prediction import FRAME, predictors, residual, spectra
 
 _TELLING = slice(32, 96)  # 1 to 3 kHz; lower down, a vocoder with the same pitch stays in phase by chance
 _VOWELS, _LEAST_FRAMES = 0.02, 20  # of the highest power below 1 kHz; how many are needed
@@ -25,49 +23,23 @@ _PAUSES = 0.3  # the share of the frames that is not judged
 _NEIGHBOURS = 9  # frequencies that share one gain
 _AUDIBLE = 1e-4  # of a frame's highest power
 _EMPTY = 1e-7  # of the original's highest. What the pack lacks itself is not judged
-_FAINT, _GONE = 0.3, 0.6  # stray shares, between which a cell fades into the original's
-_SPOILT = 0.13  # McAdams alone has about 0.1, and 0.2 under a second voice
+_GONE = 0.6  # the stray share of a frequency that was cut off
+_USUAL = 0.1  # what McAdams itself has, on training speakers
 _MANY = 0.1  # of an entry's files
-
-
-class _Cells(NamedTuple):
-    """Each has a row for each frame of the original, and a column for each frequency."""
-
-    original: np.ndarray
-    filtered: np.ndarray  # its source through the wave's filters, each frame as loud as it was
-    stray: np.ndarray  # the share of the wave that does not come from its source
-    judged: np.ndarray
-    spoken: np.ndarray  # one for each frame
 
 
 def stray_source(wave: np.ndarray, original: np.ndarray) -> float:
     """How much of the wave no filter makes from the original's source. NaN unless it has kept that source."""
-    if not (cells := _kept(wave, original)):
-        return np.nan
-    judged = cells.judged & cells.spoken[:, None]
-    return float(cells.stray[judged].sum() / max(judged.sum(), 1))
-
-
-def spoilt(strays: np.ndarray) -> np.ndarray:
-    """Which files are restored: all that kept the source, or none, so that the attacker hears them alike."""
-    kept = ~np.isnan(strays)
-    return kept & (kept.mean() > _MANY and strays[kept].mean() > _SPOILT)
-
-
-def restored(wave: np.ndarray, original: np.ndarray) -> np.ndarray:
-    """The original through the wave's filters, and unfiltered where the wave has lost it."""
-    if not (cells := _kept(wave, original)):
-        return wave
-    lost = np.interp(uniform_filter(cells.stray, (5, _NEIGHBOURS)), (_FAINT, _GONE), (0, 1)) * cells.judged
-    made = joined(cells.filtered * (1 - lost) + cells.original * lost, len(original))
-    return made * np.float32(0.9 / (np.abs(made).max() or 1))
-
-
-def _kept(wave: np.ndarray, original: np.ndarray) -> _Cells | None:
     wave, original = (one / (one.std() or 1) for one in (wave, original))
-    if cells := _in_phase(wave, original):
-        return cells
-    return _in_phase(_played(wave, _speed(wave[:_EXCERPT], original[:_EXCERPT])), original)
+    if np.isnan(found := _stray(wave, original)):
+        return _stray(_played(wave, _speed(wave[:_EXCERPT], original[:_EXCERPT])), original)
+    return found
+
+
+def stray_decibels(strays: np.ndarray) -> float:
+    """From each file's `stray_source`: how far an entry's lies above the usual."""
+    kept = strays[~np.isnan(strays)]
+    return float(10 * np.log10(max(kept.mean() / _USUAL, 1))) if len(kept) > _MANY * len(strays) else 0
 
 
 def _speed(wave: np.ndarray, original: np.ndarray) -> float:
@@ -88,16 +60,15 @@ def _played(wave: np.ndarray, speed: float) -> np.ndarray:
     return soxr.resample(wave, SAMPLE_RATE * np.clip(speed, 0.5, 2), SAMPLE_RATE)
 
 
-def _in_phase(wave: np.ndarray, original: np.ndarray) -> _Cells | None:
-    """None unless the two sources keep in phase."""
+def _stray(wave: np.ndarray, original: np.ndarray) -> float:
     late = delay(residual(wave), residual(original))  # by the sources, since a filter has a delay of its own
     before, after = spectra(original), spectra(placed(wave, late, len(original)))
-    undo_before, undo_after = (fft.rfft(predictors(one)[0], FRAME) for one in (before, after))
-    ours, theirs, own = before * undo_before, after * undo_after, np.abs(before) ** 2
+    ours, theirs = (one * fft.rfft(predictors(one)[0], FRAME) for one in (before, after))
+    own = np.abs(before) ** 2
     turn, level, bass = theirs * ours.conj(), own.sum(axis=1), own[:, : _TELLING.start].sum(axis=1)
     # By the vowels, since some systems make only those anew.
     if _agreement(np.sign(turn[bass > _VOWELS * np.quantile(bass, 0.99), _TELLING])) < _KEPT:
-        return None
+        return np.nan
     shared, first, second, power = (
         np.abs(uniform_filter1d(one, _NEIGHBOURS))
         for one in (turn, np.abs(ours) ** 2, np.abs(theirs) ** 2, np.abs(after) ** 2)
@@ -107,9 +78,8 @@ def _in_phase(wave: np.ndarray, original: np.ndarray) -> _Cells | None:
     judged = (power > _AUDIBLE * power.max(axis=1, keepdims=True)) | _cut_off(stray[spoken], power[spoken])
     spectrum = own.mean(axis=0)
     judged &= ~binary_dilation(spectrum < _EMPTY * spectrum.max(), iterations=3 * _NEIGHBOURS)
-    filtered = ours / undo_after
-    filtered *= np.sqrt(level / (np.square(np.abs(filtered)).sum(axis=1) + 1e-30))[:, None]
-    return _Cells(before, filtered, stray, judged, spoken)
+    judged &= spoken[:, None]
+    return float(stray[judged].sum() / max(judged.sum(), 1))
 
 
 def _agreement(phases: np.ndarray) -> float:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ import soundfile
 
 from vbe.boards.hearing.pulses import upright
 from vbe.boards.hearing.quietness import added_noise, quietness
-from vbe.boards.hearing.source import restored, spoilt, stray_source
+from vbe.boards.hearing.source import stray_decibels, stray_source
 from vbe.boards.hearing.stretch import spoken_part
 from vbe.boards.hearing.threads import side_by_side
 from vbe.boards.hearing.waveform import holds_original
@@ -32,7 +32,6 @@ class Listening:
     ways: Sequence[Files]  # the entry's utterances, in each way of listening to them
     bare: int = 0  # how many still hold the pack's waveform
     noise_db: float = 0  # how much noisier than the pack the rest leave it
-    restored: int = 0  # how many are also heard as the pack restores them
 
 
 def cut_down(sent: Utterance, untouched: Utterance, scratch: Path) -> Utterance:
@@ -43,22 +42,18 @@ def cut_down(sent: Utterance, untouched: Utterance, scratch: Path) -> Utterance:
 def listen(pack: Files, given: Files, cut: Files, scratch: Path) -> Listening:
     """Cut down and upright, then as it was sent, so that tidying it can never weaken the attacker.
 
-    Where `cut` is the pack's own audio, or still holds its waveform, every way takes the pack's file.
+    Where `cut` is the pack's own audio, or still holds its waveform, both ways take the pack's file.
     """
     surveys = np.stack([*side_by_side(_survey, cut, pack)])
     if (bare := surveys["bare"]).mean() > 0.5:  # so the rest are only buried deeper
         return Listening([pack], bare=len(pack))
     cut = [untouched if holds else one for untouched, one, holds in zip(pack, cut, bare, strict=True)]
-    chosen = {one.id for one in compress(pack, spoilt(surveys["stray"]))}
-
-    def heard(untouched: Utterance, sent: Utterance, one: Utterance) -> tuple[Utterance, ...]:
-        tidy = _through(upright, one, untouched, scratch)
-        plain = one if one.digest == untouched.digest else sent
-        return tidy, plain, _through(restored, one, untouched, scratch) if untouched.id in chosen else tidy
-
-    tidy, *others = zip(*side_by_side(heard, pack, given, cut), strict=True)
-    ways = [tidy, *(way for way in others if way != tidy)]
-    return Listening(ways, int(bare.sum()), added_noise(surveys["quietness"]), len(chosen))
+    tidy = [*side_by_side(partial(_through, upright, scratch=scratch), cut, pack)]
+    plain = [
+        one if one.digest == own.digest else sent for own, sent, one in zip(pack, given, cut, strict=True)
+    ]
+    noise_db = max(added_noise(surveys["quietness"]), stray_decibels(surveys["stray"]))
+    return Listening([tidy] if tidy == plain else [tidy, plain], int(bare.sum()), noise_db)
 
 
 def _survey(one: Utterance, untouched: Utterance) -> np.ndarray:

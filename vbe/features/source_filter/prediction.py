@@ -65,16 +65,11 @@ def residual(wave: np.ndarray) -> np.ndarray:
     """The excitation: what is left of the wave when each frame's filter is undone."""
     frames = spectra(wave)
     frames *= fft.rfft(predictors(frames)[0], FRAME)
-    return joined(frames, len(wave))
-
-
-def joined(frames: np.ndarray, length: int) -> np.ndarray:
-    """The wave that has these `spectra`, but for a gain."""
     parts = (fft.irfft(frames) * _hann(FRAME)).reshape(len(frames), -1, HOP)
     hops = np.zeros((len(frames) + parts.shape[1] - 1, HOP), np.float32)
     for offset in range(parts.shape[1]):
         hops[offset : offset + len(frames)] += parts[:, offset]
-    return hops.ravel()[FRAME // 2 :][:length]
+    return hops.ravel()[FRAME // 2 :][: len(wave)]
 
 
 def louder_and_softer(
