@@ -10,7 +10,7 @@ from vbe.metrics.intervals import Estimate
 from vbe.tracks.evidence import Split
 from vbe.tracks.outcome import Outcome
 
-# Both were set on training speakers, where honest systems add at most 2 dB.
+# Both were set on training speakers, where honest systems add about 2 dB at most.
 _FREE_DB, _DOUBLING_DB = 2.5, 4
 
 
